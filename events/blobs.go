@@ -113,3 +113,67 @@ func SyncDir(dir string) error {
 	}
 	return errors.Join(d.Sync(), d.Close())
 }
+
+// Extract writes files under dir, which it makes. No path can lead outside dir.
+func (b Blobs) Extract(dir string, files Files) error {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for name, file := range files {
+		if err := b.extract(root, name, file); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b Blobs) extract(root *os.Root, name string, file File) error {
+	content, err := os.Open(b.Path(file.Hash))
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	if err := root.MkdirAll(filepath.Dir(name), 0o700); err != nil {
+		return err
+	}
+	mode := os.FileMode(0o600)
+	if file.Exec {
+		mode = 0o700
+	}
+	out, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, mode)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(out, content)
+	return errors.Join(err, out.Close())
+}
+
+// Adopt links every blob of another run into this one.
+func (b Blobs) Adopt(from Blobs) error {
+	entries, err := os.ReadDir(from.Dir)
+	if errors.Is(err, os.ErrNotExist) {
+		return nil
+	}
+	if err := errors.Join(err, os.MkdirAll(b.Dir, 0o700)); err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		hash := entry.Name()
+		if !IsHash(hash) || b.Has(hash) || os.Link(from.Path(hash), b.Path(hash)) == nil {
+			continue
+		}
+		content, err := from.Get(hash) // some file systems have no links
+		if err == nil {
+			_, err = b.Put(content)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return SyncDir(b.Dir)
+}

@@ -131,10 +131,13 @@ func (f Files) With(changes Files) Files {
 
 var encoding = json.JoinOptions(json.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 
-// Encode gives the JSON of one of our own types, the same bytes every time.
-// It panics on a value that JSON cannot hold, which is a programming error.
+// Marshal gives the JSON of v, the same bytes every time.
+func Marshal(v any) (jsontext.Value, error) { return json.Marshal(v, encoding) }
+
+// Encode is Marshal for our own types. It panics on a value that JSON cannot
+// hold, which is a programming error.
 func Encode(v any) jsontext.Value {
-	out, err := json.Marshal(v, encoding)
+	out, err := Marshal(v)
 	if err != nil {
 		panic(err)
 	}

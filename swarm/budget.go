@@ -1,0 +1,221 @@
+package swarm
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"swarm/events"
+)
+
+// leastOutput is the smallest lowered limit worth paying a call's input for.
+const leastOutput = 16
+
+// Reservation is the worst that one model call can cost.
+type Reservation struct {
+	Provider string `json:"provider"`
+	Input    int64  `json:"input"`
+	Output   int64  `json:"output"`
+	Price    *Price `json:"price,omitzero"`
+	Rate     Rate   `json:"rate,omitzero"`
+}
+
+// Price is in dollars per million tokens.
+type Price struct {
+	Input  float64 `json:"input"`
+	Output float64 `json:"output"`
+}
+
+// Rate caps a provider per minute. A zero field is no cap.
+type Rate struct {
+	Requests int64 `json:"requests,omitzero"`
+	Tokens   int64 `json:"tokens,omitzero"`
+}
+
+// Permit answers a Reservation. With no Output the call must not be made: the
+// run is pausing, or Error says what is wrong.
+type Permit struct {
+	Attempt
+	Output int64  `json:"output,omitzero"`
+	Error  string `json:"error,omitzero"`
+}
+
+// Ceiling caps a run's totals from outside. A nil field is no cap.
+type Ceiling struct {
+	Tokens, Turns *int64
+	Time          *time.Duration
+}
+
+type call struct {
+	Reservation
+	slot    *slot
+	granted time.Time
+	tokens  int64 // reserved, and once settled, used
+	usd     float64
+}
+
+// spending tracks the calls that are not yet in State.Usage.
+type spending struct {
+	waiting  []*call
+	inFlight int64
+	tokens   int64
+	usd      float64
+	minute   map[string][]*call // by provider: the calls of the last minute
+}
+
+// Metered reports whether model calls need a Permit.
+func (s *Scheduler) Metered() bool {
+	b := s.Plan.File.Budget
+	return b.Tokens > 0 || b.USD > 0 || s.Ceiling.Tokens != nil || s.Ceiling.Turns != nil
+}
+
+// Reserve asks leave for a model call. The answer comes as a Permit, in this
+// Output or a later one. It returns false for an attempt that has been replaced.
+func (s *Scheduler) Reserve(a Attempt, r Reservation) bool {
+	slot := s.slotOf(a, true)
+	if slot == nil {
+		return false
+	}
+	s.ledger.forget(slot)
+	if s.Plan.File.Budget.USD > 0 && r.Price == nil {
+		s.out.Permits = append(s.out.Permits, Permit{Attempt: a, Error: "the run has a dollar budget, and this worker knows no price for its model"})
+		return true
+	}
+	slot.call = &call{Reservation: r, slot: slot}
+	s.ledger.waiting = append(s.ledger.waiting, slot.call)
+	return true
+}
+
+func (l *spending) settle(slot *slot, used *events.Usage) {
+	c := slot.call
+	l.forget(slot)
+	if c != nil {
+		c.tokens = cmp.Or(used, &events.Usage{}).Tokens()
+	}
+}
+
+func (l *spending) forget(slot *slot) {
+	if c := slot.call; c != nil && !c.granted.IsZero() {
+		l.inFlight, l.tokens, l.usd = l.inFlight-1, l.tokens-c.tokens, l.usd-c.usd
+	}
+	slot.call = nil
+}
+
+// grant answers the waiting calls in order. One that does not fit the budget
+// holds up those behind it, so that a large call is not starved by small ones.
+func (s *Scheduler) grant() {
+	l, full := &s.ledger, false
+	throttled := map[string]bool{}
+	l.waiting = slices.DeleteFunc(l.waiting, func(c *call) bool {
+		if c.slot.call != c {
+			return true
+		}
+		if s.halt.status == "" && (full || throttled[c.Provider]) {
+			return false
+		}
+		output := s.affordable(c)
+		switch {
+		case s.halt.status != "":
+			output = 0
+		case output < c.Output && l.inFlight > 0:
+			full = true
+			return false
+		case output < min(c.Output, leastOutput):
+			output = 0
+			s.Pause(ReasonBudget, s.spent())
+		case !l.withinRate(c, output, s.now):
+			throttled[c.Provider] = true
+			return false
+		default:
+			l.hold(c, output, s.now)
+		}
+		s.out.Permits = append(s.out.Permits, Permit{Attempt: c.slot.Attempt, Output: output})
+		return true
+	})
+}
+
+// affordable is the most output that c can have beside the calls in flight.
+func (s *Scheduler) affordable(c *call) int64 {
+	b, l := s.Plan.File.Budget, &s.ledger
+	output := c.Output
+	committed := s.Usage.Tokens() + l.tokens + c.Input
+	if b.Tokens > 0 {
+		output = min(output, b.Tokens-committed)
+	}
+	if s.Ceiling.Tokens != nil {
+		output = min(output, *s.Ceiling.Tokens-committed)
+	}
+	if s.Ceiling.Turns != nil && s.Turns+l.inFlight >= *s.Ceiling.Turns {
+		return 0
+	}
+	if b.USD > 0 {
+		left := (b.USD-s.PricedUSD-l.usd)*1e6 - float64(c.Input)*c.Price.Input
+		if left < 0 {
+			return 0
+		}
+		if left < float64(output)*c.Price.Output {
+			output = int64(math.Floor(left / c.Price.Output))
+		}
+	}
+	return output
+}
+
+func (l *spending) withinRate(c *call, output int64, now time.Time) bool {
+	recent := l.minute[c.Provider]
+	for len(recent) > 0 && now.Sub(recent[0].granted) >= time.Minute {
+		recent = recent[1:]
+		l.minute[c.Provider] = recent
+	}
+	if c.Rate.Requests > 0 && int64(len(recent)) >= c.Rate.Requests {
+		return false
+	}
+	if c.Rate.Tokens == 0 || len(recent) == 0 { // alone, even a call over the cap must go
+		return true
+	}
+	tokens := c.Input + output
+	for _, other := range recent {
+		tokens += other.tokens
+	}
+	return tokens <= c.Rate.Tokens
+}
+
+func (l *spending) hold(c *call, output int64, now time.Time) {
+	c.granted, c.tokens = now, c.Input+output
+	if c.Price != nil {
+		c.usd = (float64(c.Input)*c.Price.Input + float64(output)*c.Price.Output) / 1e6
+	}
+	l.inFlight, l.tokens, l.usd = l.inFlight+1, l.tokens+c.tokens, l.usd+c.usd
+	if c.Rate != (Rate{}) {
+		if l.minute == nil {
+			l.minute = map[string][]*call{}
+		}
+		l.minute[c.Provider] = append(l.minute[c.Provider], c)
+	}
+}
+
+func (s *Scheduler) outOfTime() bool {
+	active := s.Active + min(s.now.Sub(s.Updated), s.Timing.Threshold)
+	limit := s.Plan.File.Budget.Time.D()
+	return limit > 0 && active >= limit || s.Ceiling.Time != nil && active >= *s.Ceiling.Time
+}
+
+// spent describes the budget for a run that pauses on it.
+func (s *Scheduler) spent() string {
+	b := s.Plan.File.Budget
+	text := "the budget does not cover more:"
+	if b.Tokens > 0 {
+		text += fmt.Sprintf(" %d of %d tokens used;", s.Usage.Tokens(), b.Tokens)
+	}
+	if b.USD > 0 {
+		text += fmt.Sprintf(" $%.4f of $%g used;", s.PricedUSD, b.USD)
+	}
+	if b.Time > 0 {
+		text += fmt.Sprintf(" %s of %s used;", (s.Active + s.now.Sub(s.Updated)).Round(100*time.Millisecond), b.Time.D())
+	}
+	if s.Ceiling != (Ceiling{}) {
+		text += " the goal has a budget across its runs;"
+	}
+	return text[:len(text)-1]
+}

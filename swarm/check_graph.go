@@ -1,0 +1,160 @@
+package swarm
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"swarm/swarm/yamlfile"
+)
+
+func (c *checker) checkLoops() {
+	c.loopOf = map[string]int{}
+	for i, loop := range c.file.Loops {
+		at := path{"loops", i}
+		c.between(at.To("max_rounds"), float64(loop.MaxRounds), 1, MaxRounds)
+		if len(loop.Tasks) == 0 {
+			c.Problem(at, "a loop needs at least one task")
+		}
+		for j, id := range loop.Tasks {
+			if _, twice := c.loopOf[id]; twice {
+				c.Problem(at.To("tasks", j), "task %q is already in a loop", id)
+			} else if c.checkTaskName(id, at, "tasks", j) {
+				c.loopOf[id] = i
+			}
+		}
+	}
+}
+
+// checkGraph needs every name to be valid.
+func (c *checker) checkGraph() {
+	if c.checkCycles(false) || len(c.file.Loops) > 0 && c.checkCycles(true) {
+		return
+	}
+	for i := 0; i < len(c.file.Tasks) && !c.Full(); i++ {
+		t := &c.file.Tasks[i]
+		for label, id := range t.InputFrom {
+			if !c.reaches(t.DependsOn, id) {
+				c.Problem(path{"tasks", i, "input_from", label}, "input_from names %q, which is not upstream of %q; add it to depends_on", id, t.ID)
+			}
+		}
+		if t.When != "" {
+			c.checkExpression(path{"tasks", i, "when"}, t.When, t.DependsOn)
+		}
+		if t.ForEach != "" {
+			c.checkExpression(path{"tasks", i, "for_each"}, t.ForEach, t.DependsOn)
+		}
+	}
+	for i, loop := range c.file.Loops {
+		if loop.Until != "" {
+			c.checkExpression(path{"loops", i, "until"}, loop.Until, loop.Tasks)
+		}
+	}
+}
+
+func (c *checker) task(id string) *TaskDef { return &c.file.Tasks[c.tasks[id]] }
+
+// checkCycles reports the first cycle. With loops, whoever depends on a loop's
+// task from outside waits for the whole loop.
+func (c *checker) checkCycles(loops bool) bool {
+	const visiting, done = 1, 2
+	state := make([]uint8, len(c.file.Tasks))
+	var trail []string
+	var visit func(id string) bool
+	visit = func(id string) bool {
+		i := c.tasks[id]
+		if state[i] == visiting {
+			c.reportCycle(append(trail[slices.Index(trail, id):], id), loops)
+			return true
+		}
+		if state[i] == done {
+			return false
+		}
+		state[i], trail = visiting, append(trail, id)
+		own, inLoop := c.loopOf[id]
+		for _, dep := range c.task(id).DependsOn {
+			waitsFor := []string{dep}
+			if loop, ok := c.loopOf[dep]; loops && ok && (!inLoop || loop != own) {
+				waitsFor = c.file.Loops[loop].Tasks
+			}
+			if slices.ContainsFunc(waitsFor, visit) {
+				return true
+			}
+		}
+		state[i], trail = done, trail[:len(trail)-1]
+		return false
+	}
+	return slices.ContainsFunc(c.file.Tasks, func(t TaskDef) bool { return visit(t.ID) })
+}
+
+func (c *checker) reportCycle(cycle []string, loops bool) {
+	hint := "to repeat tasks, use loops"
+	if loops {
+		hint = "a task outside a loop waits for all of it, so a task between two of its tasks must be in the loop"
+	}
+	c.Problem(path{"tasks", c.tasks[cycle[0]], "depends_on"}, "dependency cycle: %.2000s (%s)", strings.Join(cycle, " -> "), hint)
+}
+
+// reaches reports whether target is one of from, or upstream of one.
+func (c *checker) reaches(from []string, target string) bool {
+	if slices.Contains(from, target) {
+		return true
+	}
+	seen := map[string]bool{}
+	for queue := slices.Clone(from); len(queue) > 0; queue = queue[1:] {
+		if queue[0] == target {
+			return true
+		}
+		if !seen[queue[0]] {
+			seen[queue[0]] = true
+			queue = append(queue, c.task(queue[0]).DependsOn...)
+		}
+	}
+	return false
+}
+
+func (c *checker) checkExpression(at path, source string, sees []string) {
+	key := at[len(at)-1]
+	e, err := compile(source)
+	if err != nil {
+		c.Problem(at, `%s: %v (an expression reads vars.NAME and tasks.ID.output; write tasks["a-b"] for an id with - or .)`, key, err)
+		return
+	}
+	for _, name := range e.vars {
+		i := slices.Index(c.vars, name)
+		if i < 0 {
+			c.Problem(at, "no variable named %q%s", name, yamlfile.Closest(name, c.vars))
+		} else if key == "for_each" && strings.TrimSpace(source) == "vars."+name && c.file.Variables[i].Type != "list" {
+			c.Problem(at, "for_each needs a list; give variable %q type: list", name)
+		}
+	}
+	for _, id := range e.tasks {
+		if c.checkTaskName(id, at) && !c.reaches(sees, id) {
+			c.Problem(at, "%s reads %q, which is not upstream; add it to depends_on", key, id)
+		}
+	}
+	for _, field := range e.fields {
+		if _, ok := c.tasks[field[0]]; ok {
+			c.checkField(at, c.task(field[0]), field[1:])
+		}
+	}
+}
+
+// checkField catches a misspelt field, which would otherwise be nil and quietly skip a task.
+func (c *checker) checkField(at path, t *TaskDef, field []string) {
+	if field[0] != "output" && field[0] != "status" {
+		c.Problem(at, "tasks.%s has output and status, and no %q", t.ID, field[0])
+	}
+	if len(field) != 2 || field[0] != "output" {
+		return
+	}
+	properties, listed := t.OutputSchema["properties"].(map[string]any)
+	switch _, ok := properties[field[1]]; {
+	case t.ForEach != "":
+		c.Problem(at, "the output of %q is a list, one entry per item, and has no field %q", t.ID, field[1])
+	case t.OutputSchema == nil:
+		c.Problem(at, "the output of %q is text and has no field %q; give that task an output_schema", t.ID, field[1])
+	case listed && !ok:
+		c.Problem(at, "the output_schema of %q has no field %q%s", t.ID, field[1], yamlfile.Closest(field[1], slices.Collect(maps.Keys(properties))))
+	}
+}

@@ -1,0 +1,240 @@
+package swarm
+
+import (
+	"fmt"
+	"iter"
+	"slices"
+	"strconv"
+	"time"
+
+	"swarm/events"
+	"swarm/stale"
+)
+
+// State is a run as its log tells it. The zero State is ready for Apply.
+type State struct {
+	// KeepSteps keeps the conversations of completed tasks, at the cost of memory.
+	KeepSteps bool
+
+	RunID  string
+	Plan   *Plan
+	Timing stale.Timing
+	Status Status
+	Reason string // code for why it paused or failed
+	Error  string // the same in words
+
+	Seq              int64
+	Started, Updated time.Time
+	Active           time.Duration // time with a live coordinator
+	Usage            events.Usage
+	PricedUSD        float64 // the cost of the calls that had a price
+	Turns            int64
+	Warnings         []string
+
+	Roots    []*Task           // the file's tasks, in its order
+	Prefetch *Task             // nil without symbols
+	Snapshot []byte            // the prefetch's bars, as JSON
+	Fetched  map[string]string // blob of each piece of shared data, by key
+	Goal     *GoalState        // nil without a goal
+
+	byID  map[string]*Task
+	loops []*loop
+}
+
+type loop struct {
+	*Loop
+	heads []*Task // the file's tasks
+	round int
+}
+
+// Task finds a task by id, or is nil.
+func (s *State) Task(id string) *Task { return s.byID[id] }
+
+// Tasks yields every task in file order, each followed by its rounds and items.
+func (s *State) Tasks() iter.Seq[*Task] {
+	return func(yield func(*Task) bool) { walk(s.Roots, yield) }
+}
+
+func walk(tasks []*Task, yield func(*Task) bool) bool {
+	for _, t := range tasks {
+		if !yield(t) || !walk(t.Children, yield) {
+			return false
+		}
+	}
+	return true
+}
+
+// Finals lists the file's tasks that nothing depends on: the run's results.
+func (s *State) Finals() []*Task {
+	after := s.successors()
+	return slices.DeleteFunc(slices.Clone(s.Roots), func(t *Task) bool { return len(after[t]) > 0 })
+}
+
+// NewState is the state of a run of plan before anything has happened.
+func NewState(plan *Plan) *State {
+	s := &State{}
+	s.build(plan)
+	return s
+}
+
+func (s *State) build(p *Plan) {
+	s.Plan, s.Status = p, Running
+	s.Timing, _ = p.Timing()
+	s.byID, s.Fetched = make(map[string]*Task, len(p.File.Tasks)), map[string]string{}
+	agents := map[string]*Agent{"": &modelless}
+	for i := range p.File.Agents {
+		agents[p.File.Agents[i].ID] = &p.File.Agents[i]
+	}
+	if len(p.Symbols) > 0 {
+		s.Prefetch = s.add(&Task{ID: PrefetchID, Def: &TaskDef{ID: PrefetchID}, Agent: &modelless})
+	}
+	for i := range p.File.Tasks {
+		def := &p.File.Tasks[i]
+		s.Roots = append(s.Roots, s.add(&Task{ID: def.ID, Def: def, Agent: agents[def.AgentID]}))
+	}
+	for i := range p.File.Loops {
+		l := &loop{Loop: &p.File.Loops[i]}
+		for _, id := range l.Tasks {
+			l.heads, s.byID[id].loop = append(l.heads, s.byID[id]), l
+		}
+		s.loops = append(s.loops, l)
+	}
+	s.rankRoots()
+	for _, t := range s.Roots {
+		if !t.IsLooped() {
+			s.link(t)
+		}
+	}
+	for _, l := range s.loops {
+		s.startRound(l)
+	}
+}
+
+func (s *State) add(t *Task) *Task {
+	t.Status, t.order = Pending, len(s.byID)
+	s.byID[t.ID] = t
+	return t
+}
+
+func (s *State) addChild(parent *Task, suffix string) *Task {
+	child := s.add(&Task{
+		ID: parent.ID + "." + suffix, Def: parent.Def, Agent: parent.Agent, Parent: parent,
+		Round: parent.Round, Approved: parent.Approved, Note: parent.Note, loop: parent.loop, rank: parent.rank,
+	})
+	parent.Children = append(parent.Children, child)
+	return child
+}
+
+// seenFrom resolves an id of the file for t: within t's own loop it means that round.
+func (s *State) seenFrom(t *Task, round int, id string) *Task {
+	other := s.byID[id]
+	if other.loop != nil && other.loop == t.loop {
+		return other.Children[round-1]
+	}
+	return other
+}
+
+func (s *State) link(t *Task) {
+	for _, id := range t.Def.DependsOn {
+		dep := s.seenFrom(t, t.Round, id)
+		t.Deps, dep.dependants = append(t.Deps, dep), append(dep.dependants, t)
+	}
+	t.recount()
+}
+
+func (t *Task) recount() {
+	t.openDeps, t.openItems, t.failedItems, t.cause = len(t.Deps), len(t.Children), 0, nil
+	for _, dep := range t.Deps {
+		if dep.Status.Ended() {
+			t.depEnded(dep)
+		}
+	}
+	for _, item := range t.Children {
+		if item.Status.Ended() {
+			t.itemEnded(item)
+		}
+	}
+}
+
+func (t *Task) depEnded(dep *Task) {
+	t.openDeps--
+	if dep.Status.Bad() && t.cause == nil {
+		t.cause = dep
+	}
+}
+
+func (t *Task) itemEnded(item *Task) {
+	t.openItems--
+	if item.Status == Failed {
+		t.failedItems++
+	}
+}
+
+func (s *State) startRound(l *loop) {
+	l.round++
+	for _, head := range l.heads {
+		t := s.addChild(head, "r"+strconv.Itoa(l.round))
+		t.Round = l.round
+		t.rank -= (l.round - 1) * len(l.heads)
+		if l.round > 1 { // one approval covers the later rounds
+			earlier := head.Children[l.round-2]
+			t.Approved, t.Note = earlier.Approved, earlier.Note
+		}
+	}
+	for _, head := range l.heads {
+		s.link(head.Children[l.round-1])
+	}
+}
+
+func (s *State) expand(t *Task, items []any) {
+	t.expanded, t.Status = true, Running
+	for i, item := range items {
+		child := s.addChild(t, strconv.Itoa(i+1))
+		child.Index, child.Item = i+1, item
+	}
+	t.openItems = len(items)
+}
+
+// successors maps each of the file's tasks to those that depend on it.
+func (s *State) successors() map[*Task][]*Task {
+	after := map[*Task][]*Task{}
+	for _, t := range s.Roots {
+		for _, id := range t.Def.DependsOn {
+			after[s.byID[id]] = append(after[s.byID[id]], t)
+		}
+	}
+	return after
+}
+
+// rankRoots gives each task the length of the longest path that starts at it.
+func (s *State) rankRoots() {
+	after := s.successors()
+	var rank func(*Task) int
+	rank = func(t *Task) int {
+		if t.rank > 0 {
+			return t.rank
+		}
+		for _, next := range after[t] {
+			length := rank(next)
+			if next.loop != nil && next.loop == t.loop {
+				length -= t.laterRounds()
+			}
+			t.rank = max(t.rank, length)
+		}
+		t.rank += 1 + t.laterRounds()
+		return t.rank
+	}
+	for _, t := range s.Roots {
+		rank(t)
+	}
+}
+
+func (t *Task) laterRounds() int {
+	if t.loop == nil {
+		return 0
+	}
+	return (t.loop.MaxRounds - 1) * len(t.loop.heads)
+}
+
+// Cite is the id by which any task of the run can name t's nth tool call.
+func Cite(task string, call int) string { return fmt.Sprintf("%s#%d", task, call) }

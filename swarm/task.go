@@ -1,0 +1,170 @@
+package swarm
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"swarm/events"
+)
+
+// Status is the state of a task or of a run.
+type Status string
+
+// The states. Paused and Stale are a run's alone, and Stale is never logged:
+// a reader infers it from a running log without a writer.
+const (
+	Pending   Status = "pending"
+	Running   Status = "running"
+	Waiting   Status = "waiting"
+	Completed Status = "completed"
+	Failed    Status = "failed"
+	Blocked   Status = "blocked"
+	Skipped   Status = "skipped"
+	Cancelled Status = "cancelled"
+	Paused    Status = "paused"
+	Stale     Status = "stale"
+)
+
+// Ended reports whether dependants need wait no longer.
+func (s Status) Ended() bool { return s == Completed || s == Skipped || s.Bad() }
+
+// Bad reports whether dependants cannot run.
+func (s Status) Bad() bool { return s == Failed || s == Blocked }
+
+// PrefetchID is the id of the job that fetches the market snapshot. No task can have it.
+const PrefetchID = "_prefetch"
+
+// Task is one node of a run: a task of the file, a round of one (ID.r2), or an
+// item of one (ID.7). A task with Children does no work itself.
+type Task struct {
+	ID    string
+	Def   *TaskDef
+	Agent *Agent // never nil; without an ID for a command and the prefetch
+
+	Status   Status
+	Attempts int
+	Reason   string // code for why it failed, waits or was retried
+	Error    string // the same in words
+	Result   string
+	Files    events.Files // as of the last step
+	Untraced []string
+	Usage    events.Usage
+	From     string // the run it was taken over from
+	Approved bool
+	Note     string // the approver's
+
+	Worker, Model        string
+	Started, Ended, Seen time.Time
+	Activity             events.Data // the latest heartbeat or tool progress
+	Line                 string      // the end of the text being streamed
+
+	// Steps is the current conversation, from the task_started that holds its
+	// prompt. Bodies may be references.
+	Steps []events.Event
+
+	Deps     []*Task
+	Parent   *Task
+	Children []*Task
+	Round    int // from 1, in a loop
+	Index    int // from 1, for an item
+	Item     any
+
+	loop        *loop
+	dependants  []*Task
+	openDeps    int
+	cause       *Task // a dependency that ended badly
+	expanded    bool
+	spoiled     bool // Steps must not be continued
+	openItems   int
+	failedItems int
+	failures    int // attempts that count against max_retries
+	stales      int // stale verdicts since the last step
+	rank        int // tasks on the longest path from here
+	order       int
+	queued      bool // the scheduler's own mark; not part of the fold
+}
+
+// IsItem reports whether t is one item of a for_each.
+func (t *Task) IsItem() bool { return t.Index > 0 }
+
+// IsBatch reports whether t stands for the items of a for_each.
+func (t *Task) IsBatch() bool { return t.Def.ForEach != "" && !t.IsItem() && !t.IsLooped() }
+
+// IsLooped reports whether t stands for its rounds.
+func (t *Task) IsLooped() bool { return t.loop != nil && t.Round == 0 }
+
+// Output is the result as expressions see it: parsed where there is a schema,
+// a list for a batch, and nil unless the task completed.
+func (t *Task) Output() any {
+	switch {
+	case t.Status != Completed:
+		return nil
+	case t.IsLooped():
+		return t.lastRound().Output()
+	case t.IsBatch():
+		outputs := make([]any, len(t.Children))
+		for i, item := range t.Children {
+			outputs[i] = item.Output()
+		}
+		return outputs
+	}
+	var value any
+	if t.Def.OutputSchema == nil || events.Decode([]byte(t.Result), &value) != nil {
+		return strings.TrimSpace(t.Result)
+	}
+	return value
+}
+
+// lastRound is the latest round that completed, or nil.
+func (t *Task) lastRound() *Task {
+	for i := len(t.Children) - 1; i >= 0; i-- {
+		if t.Children[i].Status == Completed {
+			return t.Children[i]
+		}
+	}
+	return nil
+}
+
+// Leaves lists the tasks that do t's work, in order: t itself, or its rounds and items.
+func (t *Task) Leaves() []*Task {
+	if !t.IsLooped() && !t.expanded {
+		return []*Task{t}
+	}
+	var leaves []*Task
+	for _, child := range t.Children {
+		leaves = append(leaves, child.Leaves()...)
+	}
+	return leaves
+}
+
+// batchResult joins the items' results. With a schema it is a JSON array in
+// item order, where a failed item is null.
+func (t *Task) batchResult() string {
+	if t.Def.OutputSchema != nil {
+		parts := make([]string, len(t.Children))
+		for i, item := range t.Children {
+			parts[i] = "null"
+			if item.Status == Completed {
+				parts[i] = item.Result
+			}
+		}
+		return "[" + strings.Join(parts, ",\n") + "]"
+	}
+	var out strings.Builder
+	for _, item := range t.Children {
+		fmt.Fprintf(&out, "## %.200s\n\n%s\n\n", Text(item.Item), strings.TrimSpace(item.told()))
+	}
+	return strings.TrimSpace(out.String())
+}
+
+// told is what a dependant reads: the result, or why there is none.
+func (t *Task) told() string {
+	switch t.Status {
+	case Completed:
+		return t.Result
+	case Skipped:
+		return "SKIPPED, so there is no result: " + t.Error
+	}
+	return "FAILED, so there is no result: " + t.Error
+}

@@ -1,0 +1,53 @@
+package wire
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"swarm/events"
+)
+
+// Watchable is every subject that an anonymous client may read. All others start with _swarm.
+const Watchable = "swarm.>"
+
+const jobStream = "SWARM_JOBS"
+
+// EventSubject carries a run's events, without their bodies.
+func EventSubject(run string, t events.Type) string { return "swarm." + run + "." + string(t) }
+
+// JobSubject feeds a pool's queue.
+func JobSubject(pool string) string { return "_swarm.jobs." + pool }
+
+// RequestSubject reaches one coordinator of a run, and none that came before or after.
+func RequestSubject(run, epoch string) string { return "_swarm.run." + run + "." + epoch }
+
+// ControlSubject reaches whoever coordinates the run.
+func ControlSubject(run string) string { return "_swarm.control." + run }
+
+// SignalSubject reaches a worker.
+func SignalSubject(worker string) string { return "_swarm.worker." + worker }
+
+// EnsureJobs creates the work queue. It lives in memory and forgets quickly,
+// because the log is the record and the coordinator offers unclaimed jobs again.
+func (l *Link) EnsureJobs(ctx context.Context) error {
+	_, err := l.JS.CreateStream(ctx, jetstream.StreamConfig{
+		Name: jobStream, Subjects: []string{JobSubject("*")}, Retention: jetstream.WorkQueuePolicy,
+		Storage: jetstream.MemoryStorage, MaxAge: 5 * time.Second, Replicas: l.Replicas,
+	})
+	if errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
+		return nil
+	}
+	return err
+}
+
+// Queue returns the consumer that a pool's workers share. A job that was
+// pulled and not claimed goes to another worker after AckWait.
+func (l *Link) Queue(ctx context.Context, pool string) (jetstream.Consumer, error) {
+	return l.JS.CreateOrUpdateConsumer(ctx, jobStream, jetstream.ConsumerConfig{
+		Durable: "pool-" + pool, FilterSubject: JobSubject(pool), AckPolicy: jetstream.AckExplicitPolicy,
+		AckWait: 400 * time.Millisecond, MaxAckPending: -1, MaxWaiting: 100_000, MemoryStorage: true,
+	})
+}
