@@ -1,0 +1,140 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"swarm/events"
+	"swarm/swarm"
+	"swarm/worker/files"
+	"swarm/worker/model"
+	"swarm/worker/tool"
+)
+
+// repeatLimit is how many identical rounds draw a warning. One more ends the use of tools.
+const repeatLimit = 3
+
+// converse is the agent loop. What it does next depends only on the journal,
+// so it picks up wherever an earlier attempt left off.
+func (a *attempt) converse(ctx context.Context) (string, error) {
+	if err := a.restore(ctx); err != nil {
+		return "", err
+	}
+	specs := a.specs()
+	for {
+		var err error
+		switch open := a.talk.open(); {
+		case a.talk.last != nil:
+			var result string
+			if result, err = a.judge(ctx); result != "" {
+				return result, err
+			}
+		case a.worker.draining.Load():
+			err = endf(swarm.ReasonDrained, "worker %s is leaving", a.worker.id)
+		case len(open) > 0:
+			err = a.runTools(ctx, open)
+		default:
+			a.advise()
+			err = a.turn(ctx, specs)
+		}
+		if err != nil {
+			return "", err
+		}
+	}
+}
+
+func (a *attempt) restore(ctx context.Context) error {
+	a.talk = conversation{task: a.job.Task, maxRounds: a.given.Agent.MaxIterations - 1}
+	for i := range a.given.Steps {
+		a.talk.apply(&a.given.Steps[i])
+	}
+	if len(a.talk.messages) == 0 {
+		return errors.New("the assignment has no prompt")
+	}
+	if slices.ContainsFunc(a.talk.calls, func(c *call) bool { return c.started && a.traits(c.Name).Has(tool.Background) }) {
+		a.env.Announce("This task was interrupted and has been resumed. Any background commands have ended, and their ids are void.")
+	}
+	if len(a.job.Tools) == 0 && !swarm.HasCut(a.talk.system) && !swarm.HasCut(a.talk.messages[0].Text) {
+		return nil
+	}
+	readResult, err := a.worker.Tools.Get(ctx, files.ReadResult)
+	a.tools = append(a.tools, readResult)
+	return err
+}
+
+func (a *attempt) specs() []model.ToolSpec {
+	specs := make([]model.ToolSpec, len(a.tools))
+	for i, t := range a.tools {
+		specs[i] = model.ToolSpec{Name: t.Name, Description: t.Description, Schema: t.Schema()}
+		if t.Describe != nil {
+			specs[i].Description = t.Describe(a.given)
+		}
+	}
+	return specs
+}
+
+// advise tells the agent what it must know before its next turn.
+func (a *attempt) advise() {
+	c := &a.talk
+	if c.carry {
+		return
+	}
+	if news := a.env.News(); len(news) > 0 {
+		a.note(swarm.NoteNews, strings.Join(news, "\n"))
+	}
+	if c.toolsOff || len(a.tools) == 0 && c.rounds == 0 {
+		return
+	}
+	const answerNow = "You have no tools in this turn. Give your final answer from what you have, and say what you could not do."
+	repeats := 0
+	if len(c.latest) > 0 {
+		repeats = c.repeats(func(name string) bool { return a.traits(name).Has(tool.Polls) })
+	}
+	switch left := c.maxRounds - c.rounds; {
+	case left <= 0:
+		a.note(swarm.NoteLastTurn, "This is your last turn. "+answerNow)
+	case repeats > repeatLimit:
+		a.note(swarm.NoteLastTurn, "You keep repeating the same call. "+answerNow)
+	case repeats == repeatLimit:
+		a.note(swarm.NoteRepeat, fmt.Sprintf("Warning: you have made the same call %d times with the same result. Do not repeat it: try something else, or answer.", repeats))
+	case c.rounds > 0 && left <= max(1, c.maxRounds/5) && c.notes[swarm.NoteWrapUp] == 0:
+		a.note(swarm.NoteWrapUp, fmt.Sprintf("Wrap up: you can use tools in only %d more turn(s) before your final answer.", left))
+	}
+}
+
+// turn makes one model call and records it. Old results are cleared only when
+// room runs out, and all at once, because each clearing costs the prompt cache.
+func (a *attempt) turn(ctx context.Context, specs []model.ToolSpec) error {
+	c, agent := &a.talk, &a.given.Agent
+	if context := int64(a.models[0].Context); len(c.calls) > 0 && c.size(specs) > context*9/10-min(int64(agent.MaxOutputTokens), context/4) {
+		a.clear(len(c.calls) - len(c.latest))
+	}
+	for {
+		if err := a.flush(ctx, nil); err != nil {
+			return err
+		}
+		err := a.callModel(ctx, &model.Request{
+			System: c.system, Messages: c.messages, Tools: specs, NoTools: c.toolsOff, Schema: a.given.Schema,
+			MaxOutputTokens: int64(agent.MaxOutputTokens), Temperature: agent.Temperature, ReasoningEffort: agent.ReasoningEffort,
+			Idle: swarm.Seconds(agent.IdleTimeoutSeconds),
+		})
+		if fault, ok := errors.AsType[*model.Error](err); !ok || fault.Kind != model.TooLong {
+			return err
+		}
+		if !a.clear(len(c.calls)-len(c.latest)) && !a.clear(len(c.calls)) {
+			return endf(swarm.ReasonRefused, "the task does not fit the model's context, even without its tool results: %w", err)
+		}
+	}
+}
+
+// clear hides the results of the first n calls, and reports whether any was still shown.
+func (a *attempt) clear(n int) bool {
+	if n <= a.talk.cleared {
+		return false
+	}
+	a.record(events.Event{Type: events.ContextCleared, Data: events.Data{Call: n}})
+	return true
+}

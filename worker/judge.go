@@ -1,0 +1,148 @@
+package worker
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"strings"
+	"sync"
+
+	"swarm/events"
+	"swarm/swarm"
+	"swarm/swarm/wire"
+	"swarm/worker/model"
+)
+
+const (
+	reportFile     = "report.md"
+	maxResultBytes = 32 << 20
+)
+
+// judge decides what a turn without tool calls is: the result, a failure, or,
+// when it returns neither, a reason to send the agent back.
+func (a *attempt) judge(ctx context.Context) (string, error) {
+	turn := a.talk.last
+	switch {
+	case turn.Data.Finish == model.Filter:
+		return "", endf(swarm.ReasonRefused, "the answer was stopped by %s's content filter, or refused", turn.Data.Model)
+	case turn.Data.Finish != model.Stop:
+		return "", a.continueCut(turn)
+	case len(turn.Content().Calls) > 0:
+		return "", endf(swarm.ReasonBadResult, "the model still called tools in its last turn, and gave no answer (max_iterations is %d)", a.given.Agent.MaxIterations)
+	case a.isToolMarkup(a.talk.answer):
+		return "", endf(swarm.ReasonBadResult, "the answer is unparsed tool markup; the server may need its tool-call parser turned on: %.200q", a.talk.answer)
+	}
+	result, err := a.result(ctx)
+	if err != nil {
+		return "", err
+	}
+	if strings.TrimSpace(result) == "" {
+		return "", endf(swarm.ReasonBadResult, "the model gave an empty answer")
+	}
+	if a.given.Schema != nil {
+		if result, err = a.validJSON(result); err != nil {
+			return "", a.repairSchema(err)
+		}
+	}
+	return a.review(ctx, result)
+}
+
+// continueCut handles a turn that the token limit ended.
+func (a *attempt) continueCut(turn *events.Event) error {
+	c, body := &a.talk, turn.Content()
+	lowered := turn.Data.Reason == swarm.ReasonBudget
+	if !lowered && (c.cuts > swarm.MaxContinuations || body.Text == "" && len(body.Calls) == 0) {
+		return endf(swarm.ReasonRefused, "the answer was cut off at the output limit of %d tokens; raise max_output_tokens", a.given.Agent.MaxOutputTokens)
+	}
+	if len(body.Calls) > 0 {
+		a.note(swarm.NoteCutCall, "Your turn was cut off at the output limit, so its tool calls did not run. Make them again, in smaller pieces if they were long.")
+	} else {
+		a.note(swarm.NoteContinue, "Your answer was cut off at the output limit. Continue exactly where it stopped, and repeat nothing.")
+	}
+	if lowered {
+		return endf(swarm.ReasonBudget, "the answer was cut off where the budget ended")
+	}
+	return nil
+}
+
+// result is report.md where the agent wrote one, and otherwise its answer.
+func (a *attempt) result(ctx context.Context) (string, error) {
+	file, ok := a.env.Workspace.File(reportFile)
+	if !ok || a.given.Schema != nil {
+		return a.talk.answer, nil
+	}
+	if file.Size > maxResultBytes {
+		return "", endf(swarm.ReasonRefused, "%s is larger than the limit of %d MB for a result", reportFile, maxResultBytes>>20)
+	}
+	report, err := a.load(ctx, file.Hash)
+	if strings.TrimSpace(string(report)) == "" {
+		return a.talk.answer, err
+	}
+	return strings.ToValidUTF8(string(report), "\ufffd"), err
+}
+
+func (a *attempt) validJSON(answer string) (string, error) {
+	schema, err := swarm.CompileSchema(a.given.Schema)
+	if err != nil {
+		return "", err
+	}
+	return schema.Check(answer)
+}
+
+func (a *attempt) repairSchema(problem error) error {
+	if a.talk.notes[swarm.NoteSchema] >= swarm.MaxSchemaRepairs {
+		return endf(swarm.ReasonRefused, "the answer does not satisfy output_schema after %d repair turns: %.1000s", swarm.MaxSchemaRepairs, problem)
+	}
+	a.note(swarm.NoteSchema, fmt.Sprintf("Your answer does not satisfy the JSON Schema: %.2000s\nAnswer again with only the corrected JSON.", problem))
+	return nil
+}
+
+// review lets the coordinator check the result's figures and the goal.
+func (a *attempt) review(ctx context.Context, result string) (string, error) {
+	if !a.given.Review {
+		return result, nil
+	}
+	if err := a.flush(ctx, nil); err != nil {
+		return "", err
+	}
+	var verdict wire.Verdict
+	switch err := a.Ask(ctx, wire.ServiceReview, result, &verdict); {
+	case err != nil:
+		return "", err
+	case verdict.Error != "":
+		return "", endf(swarm.ReasonRefused, "%s", verdict.Error)
+	case verdict.Note != "":
+		a.note(verdict.Kind, verdict.Note)
+		return "", nil
+	}
+	return result, nil
+}
+
+var (
+	toolMarkup = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`</?(?:\w+:)?(?:tool_calls?|function_calls?|tool_use)>|<function=|<invoke name=|\[TOOL_CALLS\]|` +
+			`<[|｜]+(?:tool[_▁]call|DSML|python_tag|channel[|]>commentary)`)
+	})
+	quotedCode = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?s)```.*?```|`[^`\n]*`") })
+)
+
+// isToolMarkup recognises a call that the server failed to parse. Markup that
+// an answer merely quotes as code is not one.
+func (a *attempt) isToolMarkup(answer string) bool {
+	if strings.ContainsAny(answer, "<[") {
+		prose := quotedCode().ReplaceAllString(answer, "")
+		if strings.TrimSpace(prose) == "" {
+			prose = answer
+		}
+		if toolMarkup().MatchString(prose) {
+			return true
+		}
+	}
+	var bare struct {
+		Name       string `json:"name"`
+		Arguments  any    `json:"arguments"`
+		Parameters any    `json:"parameters"`
+	}
+	return len(a.tools) > 0 && events.Decode([]byte(swarm.Unfence(answer)), &bare) == nil &&
+		a.tool(bare.Name) != nil && (bare.Arguments != nil || bare.Parameters != nil)
+}

@@ -1,0 +1,73 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"swarm/events"
+	"swarm/swarm/wire"
+)
+
+// resendAfter is how long a request waits for its answer before it is sent again.
+const resendAfter = time.Second
+
+var (
+	errReplaced = errors.New("the attempt is no longer this worker's")
+	errCutOff   = errors.New("the coordinator has not answered for a stale threshold")
+)
+
+// line is one attempt's connection to its coordinator.
+type line struct {
+	link    *wire.Link
+	job     wire.Job
+	subject string
+	nonce   string
+	signals string // where heartbeats are answered; empty if they need no answer
+	seq     atomic.Int64
+}
+
+// tell sends what can be lost.
+func (l *line) tell(req wire.Request) {
+	req.Attempt, req.Nonce = l.job.Attempt, l.nonce
+	_ = l.link.NC.PublishMsg(&nats.Msg{Subject: l.subject, Reply: l.signals, Data: events.Encode(&req)})
+}
+
+// request sends until it is answered or ctx ends.
+func (l *line) request(ctx context.Context, req wire.Request) (*wire.Reply, error) {
+	req.Attempt, req.Nonce, req.Seq = l.job.Attempt, l.nonce, int(l.seq.Add(1))
+	data := events.Encode(&req)
+	for {
+		reply, err := l.exchange(ctx, data)
+		switch {
+		case err == nil && reply.Refused, req.Claim != nil && errors.Is(err, nats.ErrNoResponders):
+			return nil, errReplaced
+		case err == nil && reply.Error != "":
+			return nil, errors.New(reply.Error)
+		case err == nil:
+			return reply, nil
+		case wire.IsFull(err):
+			return nil, err
+		}
+		if err := sleep(ctx, resendAfter/20); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (l *line) exchange(ctx context.Context, data []byte) (*wire.Reply, error) {
+	msg, err := l.link.Pack(ctx, l.job.Run, l.subject, data)
+	if err != nil {
+		return nil, err
+	}
+	waiting, cancel := context.WithTimeout(ctx, resendAfter)
+	defer cancel()
+	if msg, err = l.link.NC.RequestMsgWithContext(waiting, msg); err != nil {
+		return nil, err
+	}
+	var reply wire.Reply
+	return &reply, l.link.Unpack(ctx, l.job.Run, msg, &reply)
+}

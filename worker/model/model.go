@@ -1,0 +1,114 @@
+// Package model speaks to model providers: one streaming call, behind one interface.
+package model
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"swarm/events"
+	"swarm/swarm"
+)
+
+// Roles of a Message.
+const (
+	User      = "user"
+	Assistant = "assistant"
+	Tool      = "tool"
+)
+
+// Message is one entry of a conversation.
+type Message struct {
+	Role string
+	Text string
+
+	// Of an assistant.
+	Calls     []events.Call
+	Reasoning string
+	Replay    jsontext.Value // from the Turn
+	Model     string         // that wrote it; another model cannot use Replay
+
+	// Of a tool.
+	CallID string
+	Failed bool
+}
+
+// ToolSpec declares a tool.
+type ToolSpec struct {
+	Name, Description string
+	Schema            jsontext.Value
+}
+
+// Request is one call.
+type Request struct {
+	System   string
+	Messages []Message
+	Tools    []ToolSpec
+	NoTools  bool // Tools may not be called in this turn
+
+	MaxOutputTokens int64
+	Temperature     *float64
+	ReasoningEffort string
+	Schema          map[string]any // that the final answer must satisfy
+	Idle            time.Duration  // the longest that the stream may be silent
+
+	// For the script provider: its file, and the names to look up in it.
+	Script []byte
+	Names  []string
+}
+
+// How a turn ended.
+const (
+	Stop   = "stop"
+	Length = "length" // at the token limit
+	Filter = "filter" // by a content filter or a refusal
+)
+
+// Turn is a model's answer.
+type Turn struct {
+	Text      string
+	Reasoning string
+	Calls     []events.Call
+	Replay    jsontext.Value // signatures and the like, to be sent back with this turn
+	Finish    string
+	Usage     events.Usage // zero where the provider reported none
+}
+
+// Streamer is a provider's protocol. With an error it returns what had arrived.
+type Streamer interface {
+	Stream(ctx context.Context, req *Request, onText func(string)) (Turn, error)
+}
+
+// Model is a model that this machine can call.
+type Model struct {
+	Streamer
+	Name     string // provider/name
+	Provider string
+	Context  int          // tokens
+	Price    *swarm.Price // nil if unknown
+	Rate     swarm.Rate
+}
+
+// Kind is what can be done about an Error.
+type Kind int
+
+// The kinds.
+const (
+	Broken  Kind = iota // the stream was cut or silent: try again
+	TooLong             // the conversation does not fit
+	Invalid             // trying again will not help
+)
+
+// Error is a failed call.
+type Error struct {
+	Kind Kind
+	Text string
+}
+
+func (e *Error) Error() string { return e.Text }
+
+func errorf(kind Kind, format string, args ...any) *Error {
+	return &Error{kind, fmt.Sprintf(format, args...)}
+}

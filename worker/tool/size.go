@@ -1,0 +1,91 @@
+package tool
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"os"
+	"strings"
+	"unicode/utf8"
+
+	"swarm/events"
+	"swarm/swarm"
+)
+
+const (
+	// Limit is the most characters that one result shows a model.
+	Limit = 10_000
+	// Room is what a tool may fill. The rest is for the id by which a result is cited.
+	Room = Limit - 200
+)
+
+// Spool is a result too large for memory: Head, then the file at Path.
+type Spool struct {
+	Head   string
+	Path   string
+	Failed bool // it is output worth reading, but no success
+}
+
+// Fit turns what a tool returned into what the model is shown. Where that is
+// not all, the whole goes to store and its hash is returned too.
+func Fit(value any, handle string, store events.Blobs) (text, whole string, err error) {
+	switch v := value.(type) {
+	case Spool:
+		return fitSpool(v, handle, store)
+	case string:
+		text = strings.ToValidUTF8(v, "\ufffd")
+	default:
+		encoded, err := events.Marshal(v)
+		if err != nil {
+			return "", "", err
+		}
+		text = string(encoded)
+	}
+	if utf8.RuneCountInString(text) <= Room {
+		return text, "", nil
+	}
+	whole, err = store.Put([]byte(text))
+	return swarm.Cut(text, Room, handle), whole, err
+}
+
+func fitSpool(s Spool, handle string, store events.Blobs) (text, whole string, err error) {
+	const end = Room * utf8.UTFMax
+	file, err := os.Open(s.Path)
+	if err != nil {
+		return "", "", err
+	}
+	defer file.Close()
+	content := io.MultiReader(strings.NewReader(s.Head), file)
+	start, err := io.ReadAll(io.LimitReader(content, end))
+	if err != nil {
+		return "", "", err
+	}
+	if len(start) < end {
+		return Fit(string(start), handle, store)
+	}
+	stored, err := store.Copy(io.MultiReader(strings.NewReader(string(start)), content))
+	if err != nil {
+		return "", "", err
+	}
+	copied, err := os.Open(store.Path(stored.Hash))
+	if err != nil {
+		return "", "", err
+	}
+	defer copied.Close()
+	tail := make([]byte, end)
+	_, tailErr := copied.ReadAt(tail, stored.Size-end)
+	total, countErr := countRunes(copied)
+	text = swarm.CutEnds(string(start), string(tail), total, Room, handle)
+	return strings.ToValidUTF8(text, "\ufffd"), stored.Hash, errors.Join(tailErr, countErr)
+}
+
+func countRunes(r io.Reader) (int, error) {
+	in := bufio.NewReaderSize(r, 64<<10)
+	for n := 0; ; n++ {
+		if _, _, err := in.ReadRune(); errors.Is(err, io.EOF) {
+			return n, nil
+		} else if err != nil {
+			return n, err
+		}
+	}
+}

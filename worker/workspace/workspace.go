@@ -1,0 +1,197 @@
+// Package workspace is an attempt's files. Its folder holds
+//
+//	task/      the task's own files, restored from the last journaled step
+//	inputs/    what the user granted, read-only
+//	upstream/  the files of upstream tasks, read-only
+//	tmp/       scratch space that is never journaled
+//
+// and is made on first use. No path and no link leads out of it.
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"swarm/events"
+)
+
+// Folders of a workspace.
+const (
+	Own      = "task"
+	Inputs   = "inputs"
+	Upstream = "upstream"
+	Temp     = "tmp"
+)
+
+// Source supplies content by hash.
+type Source interface {
+	// Fetch returns the path of a file that holds the blob. It must not be changed.
+	Fetch(ctx context.Context, hash string) (string, error)
+}
+
+// Workspace is safe for concurrent use.
+type Workspace struct {
+	parent   string
+	source   Source
+	cache    events.Blobs
+	readable events.Files
+
+	mu     sync.Mutex
+	dir    string // empty until first use
+	closed bool
+	files  events.Files // as last journaled
+	stamps map[string]stamp
+}
+
+// New plans a workspace under parent. Changed files are copied into cache.
+func New(parent string, source Source, cache events.Blobs, own, readable events.Files) *Workspace {
+	return &Workspace{parent: parent, source: source, cache: cache, readable: readable, files: events.Files(nil).With(own)}
+}
+
+// Dir returns the workspace's folder, filling it if this is its first use.
+func (w *Workspace) Dir(ctx context.Context) (string, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.closed {
+		return "", errors.New("the attempt has ended")
+	}
+	if w.dir != "" {
+		return w.dir, nil
+	}
+	if err := os.MkdirAll(w.parent, 0o700); err != nil {
+		return "", err
+	}
+	dir, err := os.MkdirTemp(w.parent, "attempt-")
+	if err != nil {
+		return "", err
+	}
+	if err := w.fill(ctx, dir); err != nil {
+		return "", errors.Join(fmt.Errorf("restoring the task's files: %w", err), os.RemoveAll(dir))
+	}
+	w.dir = dir
+	return dir, nil
+}
+
+func (w *Workspace) fill(ctx context.Context, dir string) error {
+	for _, name := range []string{Own, Inputs, Upstream, Temp} {
+		if err := os.Mkdir(filepath.Join(dir, name), 0o700); err != nil {
+			return err
+		}
+	}
+	for _, files := range []events.Files{w.files, w.readable} {
+		for _, file := range files {
+			if _, err := w.source.Fetch(ctx, file.Hash); err != nil {
+				return err
+			}
+		}
+	}
+	// Copies, not links: with the sandbox off, a command could change the cache through a link.
+	return errors.Join(w.cache.Extract(filepath.Join(dir, Own), w.files), w.cache.Extract(dir, w.readable))
+}
+
+// Open opens a file or folder for reading. name is relative to the task's own
+// folder; for what the task was given, ../inputs/x may also be written inputs/x or x.
+func (w *Workspace) Open(ctx context.Context, name string) (*os.File, error) {
+	root, name, err := w.root(ctx, "", name)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	if !filepath.IsLocal(path.Join(Own, name)) {
+		return nil, outside(name)
+	}
+	given := strings.TrimPrefix(name, "../")
+	var first error
+	for _, full := range []string{path.Join(Own, name), given, path.Join(Inputs, given), path.Join(Upstream, given)} {
+		file, err := openPlain(root, full, os.O_RDONLY)
+		if !errors.Is(err, fs.ErrNotExist) {
+			return file, named(name, err)
+		}
+		if first == nil {
+			first = named(name, err)
+		}
+	}
+	return nil, first
+}
+
+// Write replaces one of the task's own files, making folders as needed.
+func (w *Workspace) Write(ctx context.Context, name string, content []byte) error {
+	root, name, err := w.root(ctx, Own, name)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	if !filepath.IsLocal(name) {
+		return fmt.Errorf("%s is outside the task's own folder, the only place it can write: %w", name, fs.ErrPermission)
+	}
+	if err := root.MkdirAll(path.Dir(name), 0o700); err != nil {
+		return named(name, err)
+	}
+	file, err := openPlain(root, name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC)
+	if err != nil {
+		return named(name, err)
+	}
+	_, err = file.Write(content)
+	return named(name, errors.Join(err, file.Close()))
+}
+
+// root opens one of the workspace's folders, and makes name relative to the task's own.
+func (w *Workspace) root(ctx context.Context, folder, name string) (*os.Root, string, error) {
+	dir, err := w.Dir(ctx)
+	if err != nil {
+		return nil, "", err
+	}
+	if filepath.IsAbs(name) { // a shell command may have printed it
+		inside, err := filepath.Rel(dir, name)
+		if err != nil || !filepath.IsLocal(inside) {
+			return nil, "", outside(name)
+		}
+		name, _ = filepath.Rel(Own, inside)
+	}
+	root, err := os.OpenRoot(filepath.Join(dir, folder))
+	return root, path.Clean(name), err
+}
+
+func outside(name string) error {
+	return fmt.Errorf("%s is outside the task's folder, ../inputs and ../upstream: %w", name, fs.ErrPermission)
+}
+
+// named puts the caller's name for a file in place of ours.
+func named(name string, err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return fmt.Errorf("%s: %w", name, pathErr.Err)
+	}
+	return err
+}
+
+// Close deletes the folder.
+func (w *Workspace) Close() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.closed = true
+	if w.dir == "" {
+		return nil
+	}
+	return RemoveAll(w.dir)
+}
+
+// RemoveAll deletes a tree even where a command took away permissions in it.
+func RemoveAll(dir string) error {
+	if os.RemoveAll(dir) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(dir, func(name string, entry fs.DirEntry, _ error) error {
+		if entry != nil && entry.IsDir() {
+			_ = os.Chmod(name, 0o700) // what stays locked fails below
+		}
+		return nil
+	})
+	return os.RemoveAll(dir)
+}
