@@ -1,0 +1,134 @@
+package runtime
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"swarm/swarm"
+	"swarm/swarm/wire"
+	"swarm/swarm/yamlfile"
+	"swarm/worker"
+)
+
+// Request is a task file and the user's choices for one run of it.
+type Request struct {
+	// File is the task file's path. Its folder is where the file's own paths start.
+	File string
+	// Content, if set, is used in place of reading File.
+	Content []byte
+
+	Vars         map[string]string
+	Model        string
+	Concurrency  int
+	AsOf         string
+	Reuse        string
+	Redo         []string
+	Inputs       []string
+	Session      string
+	Budget       swarm.Budget
+	AllowMissing bool
+	// NoVarFiles makes @file an ordinary value, for values that do not come from the user.
+	NoVarFiles bool
+}
+
+// prepared is a plan and the files that go with it.
+type prepared struct {
+	plan    *swarm.Plan
+	source  swarm.Source
+	folder  string // of the task file
+	pending []pendingFile
+}
+
+// Check makes the plan of a task file without running it. It needs neither a
+// model nor values for the variables.
+func Check(ctx context.Context, req Request, o Options) (*swarm.Plan, error) {
+	kit, err := o.Kit()
+	if err != nil {
+		return nil, err
+	}
+	defer kit.Close()
+	p, err := prepare(ctx, req, o, kit, false)
+	if err != nil {
+		return nil, BadInput(err)
+	}
+	return p.plan, nil
+}
+
+// prepare finds every fault that can be found before a token is spent.
+func prepare(ctx context.Context, req Request, o Options, kit *worker.Kit, toRun bool) (p *prepared, err error) {
+	if req.Content == nil {
+		if req.Content, err = yamlfile.ReadFile(req.File); err != nil {
+			return nil, err
+		}
+	}
+	p = &prepared{folder: filepath.Dir(req.File)}
+	skills := findSkills(p.folder, kit.Config)
+	options := swarm.Options{
+		Vars: req.Vars, NoValues: !toRun, AllowMissing: req.AllowMissing, Model: req.Model, DefaultModel: kit.Config.DefaultModel(),
+		Concurrency: req.Concurrency, AsOf: req.AsOf, Budget: req.Budget, Redo: req.Redo, Today: time.Now().Format(time.DateOnly),
+		Tools: func(wanted string) []string { return kit.Tools.Names(ctx, wanted) }, Skills: skills.names,
+	}
+	if !req.NoVarFiles {
+		options.ReadFile = yamlfile.ReadFile
+	}
+	if p.plan, p.source, err = swarm.Load(req.File, req.Content, options); err != nil {
+		return nil, err
+	}
+	plan := p.plan
+	plan.Session = req.Session
+	plan.File.Name = cmp.Or(plan.File.Name, strings.TrimSuffix(filepath.Base(req.File), filepath.Ext(req.File)))
+	err = errors.Join(p.planInputs(req.Inputs, o.Store), p.planScripts(), p.planSkills(skills), p.planMarket(ctx, kit))
+	if err = errors.Join(err, p.planGoal(), p.source.Err()); err != nil {
+		return nil, err
+	}
+	if p.planFigures(); !toRun {
+		return p, nil
+	}
+	if req.Reuse != "" {
+		if plan.Reuse, err = o.Store.Find(req.Reuse); err != nil {
+			return nil, fmt.Errorf("--reuse: %w", err)
+		}
+	} else if len(req.Redo) > 0 {
+		return nil, errors.New("--redo needs --reuse: without it every task runs")
+	}
+	return p, preflight(ctx, plan, o, kit)
+}
+
+var errNoModel = errors.New(`no model is set. Name one as provider/name with --model, SWARM_MODEL, or model: in the task file or swarm.yaml:
+  export SWARM_MODEL=openai/gpt-5 OPENAI_API_KEY=...
+  export SWARM_MODEL=openai/NAME OPENAI_BASE_URL=http://localhost:8080/v1   # any compatible server
+  export SWARM_MODEL=script/turns.yaml                                      # free: plays turns from a file`)
+
+// preflight checks that this machine can serve the plan. Where other workers
+// may join, that is theirs to say.
+func preflight(ctx context.Context, plan *swarm.Plan, o Options, kit *worker.Kit) error {
+	for _, agent := range plan.UsedAgents() {
+		if agent.Model == "" {
+			return errNoModel
+		}
+		if o.NoLocalWorker || o.shared() && poolOf(agent) != swarm.DefaultPool {
+			continue
+		}
+		models, _, err := kit.Resolve(ctx, wire.Job{Models: agent.Models(), Tools: agent.Tools})
+		if err != nil {
+			return fmt.Errorf("agent %s: %w", agent.ID, err)
+		}
+		for _, m := range models {
+			if m.Price == nil && plan.File.Budget.USD > 0 {
+				return fmt.Errorf("a dollar budget cannot be kept: no price is known for %s. Give one under models: in swarm.yaml, or cap tokens", m.Name)
+			}
+		}
+	}
+	_, _, err := kit.Resolve(ctx, wire.Job{Command: plan.HasCommands() && !o.NoLocalWorker})
+	return err
+}
+
+// shared reports whether workers on other machines are expected.
+func (o *Options) shared() bool { return o.NATS != "" || o.Listen != "" || o.NoLocalWorker }
+
+func poolOf(a *swarm.Agent) string { return cmp.Or(a.Pool, swarm.DefaultPool) }
