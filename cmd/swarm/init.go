@@ -1,0 +1,35 @@
+package main
+
+import (
+	_ "embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"swarm/runtime"
+)
+
+//go:embed starter.yaml
+var starter []byte
+
+func initCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "init [FILE]", Short: "Write a starter task.yaml", Example: "  swarm init", Args: cobra.MaximumNArgs(1)}
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		name := append(args, "task.yaml")[0]
+		file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+		if errors.Is(err, fs.ErrExist) {
+			return runtime.BadInput(fmt.Errorf("%s exists and is left as it is; give another name: swarm init other.yaml", name))
+		} else if err != nil {
+			return err
+		}
+		_, err = file.Write(starter)
+		if err = errors.Join(err, file.Close()); err == nil {
+			fmt.Fprintf(os.Stderr, "wrote %s\nnext: swarm run %s --model provider/name\n", name, name)
+		}
+		return err
+	}
+	return cmd
+}

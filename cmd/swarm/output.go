@@ -1,0 +1,87 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"unicode"
+
+	"github.com/mattn/go-isatty"
+
+	"swarm/cmd/swarm/text"
+	"swarm/events"
+	"swarm/swarm"
+)
+
+// buffered gives write a buffered stdout.
+func buffered(write func(io.Writer) error) error {
+	out := bufio.NewWriterSize(os.Stdout, 64<<10)
+	return errors.Join(write(out), out.Flush())
+}
+
+func printJSON(v any) error {
+	_, err := os.Stdout.Write(jsonLine(v))
+	return err
+}
+
+// jsonLine also escapes the C1 controls, which JSON allows and some terminals obey.
+func jsonLine(v any) []byte {
+	line := append(events.Encode(v), '\n')
+	if bytes.IndexByte(line, 0xc2) < 0 {
+		return line
+	}
+	var out bytes.Buffer
+	for _, r := range string(line) {
+		if r > unicode.MaxASCII && unicode.IsControl(r) {
+			fmt.Fprintf(&out, `\u%04x`, r)
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.Bytes()
+}
+
+func isTerminal(f *os.File) bool { return isatty.IsTerminal(f.Fd()) }
+
+// resultText is exact for a pipe or a file, and inert for a terminal.
+func resultText(result string) string {
+	if isTerminal(os.Stdout) {
+		result = text.Safe(result)
+	}
+	return strings.TrimSuffix(result, "\n") + "\n"
+}
+
+// printResults prints the completed tasks that nothing depends on, with headings if the file has several.
+func printResults(s *swarm.State) error {
+	return buffered(func(w io.Writer) error {
+		finals, gap := s.Finals(), ""
+		for _, t := range finals {
+			if t.Status != swarm.Completed {
+				continue
+			}
+			if len(finals) > 1 {
+				fmt.Fprintf(w, "%s# %s\n\n", gap, t.ID)
+			}
+			fmt.Fprint(w, resultText(t.Result))
+			gap = "\n"
+		}
+		return nil
+	})
+}
+
+// exitFor is nil for a run that completed.
+func exitFor(status swarm.Status) error {
+	switch status {
+	case swarm.Completed:
+		return nil
+	case swarm.Paused:
+		return exitStatus(exitPaused)
+	case swarm.Cancelled:
+		return exitStatus(exitCancelled)
+	}
+	return exitStatus(exitFailed)
+}

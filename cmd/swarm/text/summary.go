@@ -1,0 +1,102 @@
+package text
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+
+	"swarm/swarm"
+)
+
+// Outcome says how a run stands, and the most useful command to type next.
+func Outcome(s *swarm.State) string {
+	done := 0
+	for _, t := range s.Roots {
+		if t.Status == swarm.Completed || t.Status == swarm.Skipped {
+			done++
+		}
+	}
+	out := fmt.Sprintf("%s: %d of %d tasks in %s, %s\n", s.Status, done, len(s.Roots), Duration(s.Active), Usage(s.Usage))
+	if s.Error != "" {
+		out += Safe(s.Error) + "\n"
+	}
+	for _, t := range s.Finals() {
+		if len(t.Untraced) > 0 {
+			out += fmt.Sprintf("no source was found for these figures in %s: %s\n", t.ID, OneLine(strings.Join(t.Untraced, "; "), maxLine))
+		}
+	}
+	return out + "next: " + Next(s) + "\n"
+}
+
+// Next is the command that a user most likely wants for the run.
+func Next(s *swarm.State) string {
+	for t := range s.Tasks() {
+		if t.Status == swarm.Waiting {
+			approve := fmt.Sprintf("swarm approve %s %s", s.RunID, t.ID)
+			if s.Status == swarm.Running {
+				return approve
+			}
+			return approve + " && swarm resume " + s.RunID
+		}
+	}
+	switch b := s.Plan.File.Budget; {
+	case s.Status == swarm.Running:
+		return "swarm tail " + s.RunID
+	case s.Status == swarm.Completed:
+		return "swarm report " + s.RunID + " -o report.html"
+	case s.Reason == swarm.ReasonGoal:
+		return "swarm goal show"
+	case s.Reason != swarm.ReasonBudget:
+	case b.Time > 0 && s.Active >= b.Time.D():
+		return fmt.Sprintf("swarm resume %s --budget-time %s", s.RunID, 2*b.Time.D())
+	case b.USD > 0 && (b.Tokens == 0 || s.PricedUSD/b.USD > float64(s.Usage.Tokens())/float64(b.Tokens)):
+		return fmt.Sprintf("swarm resume %s --budget-usd %g", s.RunID, 2*b.USD)
+	case b.Tokens > 0:
+		return fmt.Sprintf("swarm resume %s --budget-tokens %d", s.RunID, 2*b.Tokens)
+	}
+	return "swarm resume " + s.RunID
+}
+
+// Status prints a table of the run's tasks.
+func Status(w io.Writer, s *swarm.State) error {
+	fmt.Fprintf(w, "run %s (%s)\n", s.RunID, OneLine(s.Plan.File.Name, 80))
+	for _, warning := range s.Warnings {
+		fmt.Fprintln(w, "warning:", OneLine(warning, maxLine))
+	}
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "\nTASK\tSTATUS\tATTEMPTS\tTOKENS\tCOST\tDETAIL")
+	row := func(t *swarm.Task) {
+		fmt.Fprintf(table, "%s\t%s\t%d\t%d\t%s\t%s\n", t.ID, t.Status, t.Attempts, t.Usage.Tokens(), cmp.Or(Cost(t.Usage), "-"), OneLine(Detail(t), 200))
+	}
+	if s.Prefetch != nil && s.Prefetch.Status != swarm.Completed {
+		row(s.Prefetch)
+	}
+	for t := range s.Tasks() {
+		row(t)
+	}
+	if err := table.Flush(); err != nil {
+		return err
+	}
+	if s.Goal != nil {
+		fmt.Fprintln(w, "\ngoal:", s.Goal.Status)
+	}
+	_, err := fmt.Fprint(w, "\n", Outcome(s))
+	return err
+}
+
+// Detail is what matters about a task beyond its state. It is not yet Safe.
+func Detail(t *swarm.Task) string {
+	switch a := t.Activity; {
+	case t.Error != "":
+		return t.Error
+	case t.Status == swarm.Running:
+		return strings.Join([]string{a.Phase, a.Tool, a.Stage, Progress(a)}, " ")
+	case len(t.Untraced) > 0:
+		return "untraced: " + strings.Join(t.Untraced, "; ")
+	case t.From != "":
+		return "reused from " + t.From
+	}
+	return OneLine(t.Result, 60)
+}

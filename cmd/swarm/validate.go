@@ -1,0 +1,43 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"swarm/cmd/swarm/text"
+	"swarm/runtime"
+	"swarm/swarm"
+)
+
+func validateCommand() *cobra.Command {
+	var req runtime.Request
+	cmd := &cobra.Command{
+		Use: "validate FILE", Short: "Check a task file; needs no model and no values", Args: cobra.ExactArgs(1),
+		Example: "  swarm validate task.yaml",
+	}
+	fileFlags(cmd, &req)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		plan, err := checkFile(cmd.Context(), req, args[0], runtime.Options{})
+		if err == nil {
+			fmt.Printf("%s is valid: %d tasks, %d agents\n", args[0], len(plan.File.Tasks), len(plan.File.Agents))
+		}
+		return err
+	}
+	return cmd
+}
+
+// checkFile makes a plan and prints its warnings.
+func checkFile(ctx context.Context, req runtime.Request, file string, o runtime.Options) (*swarm.Plan, error) {
+	req.File = file
+	plan, err := runtime.Check(ctx, req, o)
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range plan.Warnings {
+		fmt.Fprintln(os.Stderr, "warning:", text.Safe(warning))
+	}
+	return plan, nil
+}
