@@ -62,7 +62,7 @@ func paragraphs(texts ...string) string {
 
 // situation tells the agent what the graph around it has decided.
 func (s *State) situation(t *Task) string {
-	var round, note string
+	var round, item, note string
 	if t.Round > 0 {
 		round = fmt.Sprintf("This is round %d of at most %d.", t.Round, t.loop.MaxRounds)
 	}
@@ -72,7 +72,10 @@ func (s *State) situation(t *Task) string {
 	if t.Note != "" {
 		note = "The user approved this task with this note: " + t.Note
 	}
-	return paragraphs(round, note)
+	if t.IsItem() && len(t.Parent.unshown) > 0 && len(t.Def.InputFrom) == 0 {
+		item = "This task is for one item of a list from " + strings.Join(t.Parent.unshown, " and ") + ". The rest of that result is not shown."
+	}
+	return paragraphs(round, item, note)
 }
 
 func schemaText(def *TaskDef) string {
@@ -116,7 +119,7 @@ func (s *State) Readable(t *Task) events.Files {
 	for _, in := range s.Inputs(t) {
 		add(in.Task.ID, in.Task)
 	}
-	for _, id := range t.Def.DependsOn {
+	for _, id := range t.shownDeps() {
 		for _, leaf := range s.seenFrom(t, t.Round, id).Leaves() {
 			add(leaf.ID, leaf)
 		}
@@ -141,7 +144,7 @@ func (s *State) Inputs(t *Task) []Input {
 		return cmp.Or(cmp.Compare(a.Task.order, b.Task.order), cmp.Compare(a.Label, b.Label))
 	})
 	if len(named) == 0 {
-		for _, id := range t.Def.DependsOn {
+		for _, id := range t.shownDeps() {
 			named = append(named, Input{Task: s.seenFrom(t, t.Round, id)})
 		}
 	}

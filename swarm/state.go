@@ -193,6 +193,24 @@ func (s *State) expand(t *Task, items []any) {
 		child.Index, child.Item = i+1, item
 	}
 	t.openItems = len(items)
+	// Showing each item the whole list that it came from would cost the square of its length.
+	if e, err := compile(t.Def.ForEach); err == nil {
+		t.unshown = slices.DeleteFunc(e.tasks, func(id string) bool {
+			source := s.seenFrom(t, t.Round, id)
+			return source.Def.ForEach == "" && len(source.Result) <= maxListShown
+		})
+	}
+}
+
+// maxListShown is the size in bytes up to which an item sees the answer that its list came from.
+const maxListShown = 4000
+
+// shownDeps is depends_on, less what an item is not shown.
+func (t *Task) shownDeps() []string {
+	if !t.IsItem() || len(t.Parent.unshown) == 0 {
+		return t.Def.DependsOn
+	}
+	return slices.DeleteFunc(slices.Clone(t.Def.DependsOn), func(id string) bool { return slices.Contains(t.Parent.unshown, id) })
 }
 
 // successors maps each of the file's tasks to those that depend on it.

@@ -75,7 +75,8 @@ type Task struct {
 	openDeps    int
 	cause       *Task // a dependency that ended badly
 	expanded    bool
-	spoiled     bool // Steps must not be continued
+	spoiled     bool     // Steps must not be continued
+	unshown     []string // dependencies that a batch's items are not shown
 	openItems   int
 	failedItems int
 	failures    int // attempts that count against max_retries
