@@ -16,15 +16,7 @@ import (
 // other damage ends the sequence with an error that names the line. The event
 // is only valid until the next one: copy it to keep it.
 func Read(dir string) iter.Seq2[*Event, error] {
-	return func(yield func(*Event, error) bool) {
-		file, err := os.Open(filepath.Join(dir, FileName))
-		if err != nil {
-			yield(nil, err)
-			return
-		}
-		defer file.Close()
-		(&cursor{file: file}).drain(yield)
-	}
+	return func(yield func(*Event, error) bool) { new(Position).Read(dir)(yield) }
 }
 
 // cursor is a reader's place in the file: always the start of a line.

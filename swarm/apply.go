@@ -36,6 +36,9 @@ func (s *State) Apply(e *events.Event) error {
 	if t == nil {
 		return fmt.Errorf("it names a task, %q, that the run does not have", e.TaskID)
 	}
+	if s.KeepSteps {
+		t.chronicle(e)
+	}
 	s.applyWork(t, e)
 	return s.applyChange(t, e)
 }
@@ -91,6 +94,7 @@ func (s *State) reopen() {
 			t.failures = 0
 		}
 		t.stales = 0
+		t.interrupt()
 	}
 	for _, t := range s.byID {
 		if t.expanded && t.Status == Pending {

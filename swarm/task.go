@@ -62,6 +62,8 @@ type Task struct {
 	// Steps is the current conversation, from the task_started that holds its
 	// prompt. Bodies may be references.
 	Steps []events.Event
+	// History is every attempt, in a State with KeepSteps.
+	History []Span
 
 	Deps     []*Task
 	Parent   *Task

@@ -85,13 +85,18 @@ const Damaged swarm.Status = "damaged"
 // List describes every run, newest first, from the two ends of its log.
 func (s Store) List() ([]Entry, error) {
 	ids, err := s.IDs()
+	return s.Entries(ids), err
+}
+
+// Entries is List for some runs.
+func (s Store) Entries(ids []string) []Entry {
 	entries := make([]Entry, 0, len(ids))
 	for _, id := range ids {
 		if entry := s.entry(id); entry.Status != Damaged || s.begun(id) {
 			entries = append(entries, entry)
 		}
 	}
-	return entries, err
+	return entries
 }
 
 func (s Store) entry(id string) Entry {
