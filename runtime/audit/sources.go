@@ -1,0 +1,184 @@
+// Package audit gathers what a task's figures may be traced to, and checks a
+// finished run again from its folder alone.
+package audit
+
+import (
+	"bytes"
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"swarm/events"
+	"swarm/goal/figures"
+	"swarm/swarm"
+)
+
+// Ids of the sources that are no tool call.
+const (
+	prefetchID = "prefetch"
+	userID     = "user"
+	inputsID   = "inputs/"
+)
+
+// Limits on what is indexed. Of a larger result only what the model was shown
+// counts, and of further inputs only the pages that an agent read.
+const (
+	maxSourceBytes = 32 << 20
+	maxInputBytes  = 64 << 20
+)
+
+// Sources holds the sources of one run, each indexed once however many tasks use it.
+type Sources struct {
+	blobs   events.Blobs
+	plan    *swarm.Plan
+	shared  func() ([]figures.Use, error)
+	inputs  map[string]bool // the input files that are indexed whole
+	ended   map[*swarm.Task]*View
+	indexed sync.Map // hash of a text → func() *figures.Source
+}
+
+// NewSources reads the sources of the run in dir. Its prefetch must have ended.
+func NewSources(dir string, state *swarm.State) *Sources {
+	s := &Sources{blobs: events.BlobsOf(dir), plan: state.Plan, inputs: map[string]bool{}, ended: map[*swarm.Task]*View{}}
+	snapshot, told := state.Snapshot, ""
+	if state.Prefetch != nil {
+		told = state.Prefetch.Result
+	}
+	s.shared = sync.OnceValues(func() ([]figures.Use, error) {
+		uses := []figures.Use{
+			{ID: prefetchID, Source: figures.Index(string(snapshot))},
+			{ID: prefetchID, Source: figures.Index(withoutRows(told))},
+			{ID: userID, Source: figures.Index(userText(s.plan))},
+		}
+		inputs, err := s.readInputs()
+		return append(uses, inputs...), err
+	})
+	return s
+}
+
+// withoutRows drops the bars from the prefetch's text: the snapshot has them, with their symbols.
+func withoutRows(text string) string {
+	var rest strings.Builder
+	for line := range strings.Lines(text) {
+		if row := strings.TrimLeft(line, "| "); row == "" || row[0] < '0' || row[0] > '9' || strings.Count(row[:min(10, len(row))], "-") < 2 {
+			rest.WriteString(line)
+		}
+	}
+	return rest.String()
+}
+
+func userText(plan *swarm.Plan) string {
+	var texts []string
+	for _, name := range slices.Sorted(maps.Keys(plan.Vars)) {
+		texts = append(texts, name+": "+swarm.Text(plan.Vars[name]))
+	}
+	if goal := plan.File.Goal; goal != nil {
+		texts = append(texts, goal.Objective)
+		for _, c := range goal.Criteria {
+			texts = append(texts, c.Text)
+		}
+	}
+	return strings.Join(texts, "\n\n")
+}
+
+func (s *Sources) readInputs() ([]figures.Use, error) {
+	var uses []figures.Use
+	room := int64(maxInputBytes)
+	for _, path := range slices.Sorted(maps.Keys(s.plan.Inputs)) {
+		file := s.plan.Inputs[path]
+		if file.Size > min(room, maxSourceBytes) {
+			continue
+		}
+		content, err := s.blobs.Get(file.Hash)
+		if err != nil {
+			return nil, err
+		}
+		if bytes.IndexByte(content, 0) < 0 && !bytes.HasPrefix(content, []byte("%PDF")) { // the rest are sources through read_document
+			room, s.inputs[path] = room-file.Size, true
+			uses = append(uses, figures.Use{ID: inputsID + path, Source: figures.Index(string(content))})
+		}
+	}
+	return uses, nil
+}
+
+// index reads each distinct text once.
+func (s *Sources) index(text string) *figures.Source {
+	read, _ := s.indexed.LoadOrStore(events.Hash([]byte(text)), sync.OnceValue(func() *figures.Source { return figures.Index(text) }))
+	return read.(func() *figures.Source)()
+}
+
+// View is a task and all that is upstream of it, as they stood. Any goroutine may use it.
+type View struct {
+	sources *Sources
+	id      string
+	def     *swarm.TaskDef
+	agent   *swarm.Agent
+	note    string
+	result  string
+	item    any // if it came from another task's answer
+	steps   []events.Event
+	above   []*View
+	work    func() (*work, error)
+}
+
+// View must be called where the state may be read. It does no I/O.
+func (s *Sources) View(t *swarm.Task) *View {
+	if v := s.ended[t]; v != nil {
+		return v
+	}
+	v := &View{sources: s, id: t.ID, def: t.Def, agent: t.Agent, note: t.Note, result: t.Result}
+	if !t.Status.Bad() {
+		v.steps = slices.Clip(t.Steps)
+	}
+	if strings.Contains(t.Def.ForEach, "tasks") {
+		v.item = t.Item
+	}
+	for _, above := range t.Above() {
+		v.above = append(v.above, s.View(above))
+	}
+	v.work = sync.OnceValues(v.read)
+	if t.Status.Ended() {
+		s.ended[t] = v
+	}
+	return v
+}
+
+// lineage lists v and then everything upstream, nearest first.
+func (v *View) lineage() []*View {
+	all, seen := []*View{v}, map[*View]bool{v: true}
+	for i := 0; i < len(all); i++ {
+		for _, above := range all[i].above {
+			if !seen[above] {
+				seen[above], all = true, append(all, above)
+			}
+		}
+	}
+	return all
+}
+
+// Trace says where each figure of text came from.
+func (v *View) Trace(text string) ([]events.Figure, error) {
+	if !strings.ContainsAny(text, "0123456789") {
+		return nil, nil
+	}
+	shared, err := v.sources.shared()
+	if err != nil {
+		return nil, err
+	}
+	uses, seen := slices.Clone(shared), map[*figures.Source]bool{}
+	for _, from := range v.lineage() {
+		w, err := from.work()
+		if err != nil {
+			return nil, err
+		}
+		for _, use := range w.uses {
+			if use.ID != userID || !seen[use.Source] { // the items of a batch share one prompt
+				uses = append(uses, use)
+			}
+			seen[use.Source] = cmp.Or(seen[use.Source], use.ID == userID)
+		}
+	}
+	return figures.Trace(text, uses), nil
+}
