@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"swarm/events"
+	"swarm/runtime/audit"
 	"swarm/swarm"
 	"swarm/swarm/wire"
 	"swarm/worker"
@@ -38,6 +39,7 @@ type coordinator struct {
 	fetchers map[string]swarm.Attempt // who is fetching each piece of shared data
 	after    []func()                 // to do once the batch is durable
 	writing  int                      // tasks whose artifacts are being written
+	sources  *audit.Sources           // made for the first trace
 	fault    error                    // stops the run
 
 	inbox   chan func()

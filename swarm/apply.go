@@ -177,6 +177,8 @@ func (s *State) applyChange(t *Task, e *events.Event) error {
 		}
 		t.Started = e.Timestamp
 		s.expand(t, items)
+	case events.FiguresTraced:
+		return t.applyFigures(e)
 	case events.TaskCompleted, events.PrefetchCompleted:
 		s.complete(t, e)
 	case events.TaskFailed:
@@ -195,7 +197,8 @@ func (t *Task) begin(e *events.Event) {
 	t.set(Running, e)
 	t.Attempts, t.Worker, t.Seen = max(t.Attempts, e.Attempt), e.Data.Worker, e.Timestamp
 	if e.Body != nil { // a prompt begins a conversation
-		t.Steps, t.Files, t.Untraced, t.spoiled = []events.Event{*e}, nil, nil, false
+		t.Steps, t.Files, t.spoiled = []events.Event{*e}, nil, false
+		t.setFigures(nil)
 	}
 	for p := t; p != nil; p = p.Parent {
 		if p.Status == Pending {
@@ -215,8 +218,10 @@ func (s *State) complete(t *Task, e *events.Event) {
 		s.Snapshot = body.Detail
 	case t.IsBatch():
 		t.Result = t.batchResult()
+		t.setFigures(t.batchFigures())
 	case t.IsLooped() && t.lastRound() != nil:
-		t.Result, t.Untraced = t.lastRound().Result, t.lastRound().Untraced
+		t.Result = t.lastRound().Result
+		t.setFigures(t.lastRound().Figures)
 	}
 	if !s.KeepSteps {
 		t.Steps = nil
@@ -229,7 +234,7 @@ func (t *Task) set(status Status, e *events.Event) {
 	t.Status, t.Reason, t.Error = status, e.Data.Reason, e.Content().Error
 	t.Activity, t.Line = events.Data{}, ""
 	if e.Data.Clean { // the steps stay readable until the next attempt replaces them
-		t.spoiled, t.Files, t.Untraced = true, nil, nil
+		t.spoiled, t.Files = true, nil
 	}
 	if !ends {
 		return

@@ -22,6 +22,7 @@ func (s *Scheduler) reuse(t *Task) bool {
 		step.TaskID, step.Attempt, step.Data.Usage, step.Data.From = t.ID, 0, nil, from
 		s.Emit(step)
 	}
+	s.reuseFigures(t, old, from)
 	s.change(t, events.TaskCompleted, events.Data{From: from}, &events.Body{Text: old.Result, Files: old.Files})
 	return true
 }

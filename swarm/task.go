@@ -47,8 +47,9 @@ type Task struct {
 	Reason   string // code for why it failed, waits or was retried
 	Error    string // the same in words
 	Result   string
-	Files    events.Files // as of the last step
-	Untraced []string
+	Files    events.Files    // as of the last step
+	Figures  []events.Figure // of the result
+	Untraced []string        // the text of those without a source
 	Usage    events.Usage
 	From     string // the run it was taken over from
 	Approved bool

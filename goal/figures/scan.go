@@ -139,10 +139,10 @@ func (t *token) read(text string) bool {
 		t.number = number{}
 		return true
 	case t.end == end && (isLetter(next) && !isCurrency(wordAfter(text, end)) || next == '_'),
-		t.end == end && next == '.' && isDigit(at(text, end+1)),                              // 1.2.3
-		t.bare() && next == '.' && isExchange(wordAfter(text, end+1)),                        // 0700.HK
-		t.bare() && text[i] == '0' && end > i+1,                                              // 000001
-		t.bare() && next == '-' && len(wordAfter(text, end+1)) == 1,                          // 10-K
+		t.end == end && next == '.' && isDigit(at(text, end+1)),                               // 1.2.3
+		t.bare() && next == '.' && isExchange(wordAfter(text, end+1)),                         // 0700.HK
+		t.bare() && text[i] == '0' && end > i+1,                                               // 000001
+		t.bare() && next == '-' && len(wordAfter(text, end+1)) == 1,                           // 10-K
 		t.bare() && before == '-' && isLetter(at(text, i-2)) && (t.value < 1900 || end > i+4), // COVID-19
 		math.IsInf(t.value, 0):
 		return t.skipName(text)

@@ -54,7 +54,7 @@ func (l *Lines) cause(e *events.Event) string {
 
 func (l *Lines) change(e *events.Event) string {
 	d, body := e.Data, e.Content()
-	if d.From != "" && e.Type != events.TaskCompleted {
+	if d.From != "" && e.Type != events.TaskCompleted && e.Type != events.FiguresTraced {
 		return ""
 	}
 	switch e.Type {
@@ -72,6 +72,11 @@ func (l *Lines) change(e *events.Event) string {
 			return "reused from " + d.From
 		}
 		return "completed"
+	case events.FiguresTraced:
+		var figures []events.Figure
+		if d.Current > 0 && events.Decode(body.Detail, &figures) == nil {
+			return "has figures without a source: " + strings.Join(events.UntracedOf(figures), "; ")
+		}
 	case events.TaskNotReused:
 		return "runs again: " + body.Text
 	case events.TaskExpanded:
