@@ -211,7 +211,7 @@ func (s *Scheduler) Outcome() (status Status, reason, text string) {
 	case s.Prefetch != nil && s.Prefetch.Status == Failed:
 		return Failed, s.Prefetch.Reason, s.Prefetch.Error
 	case done < len(s.Roots):
-		return Failed, "", "failed: " + few(failed)
+		return Failed, "", "tasks that failed: " + few(failed)
 	case s.goalOpen() != "":
 		return Paused, ReasonGoal, s.goalOpen()
 	}

@@ -9,20 +9,26 @@ import (
 	"sync"
 	"syscall"
 
+	"swarm/cmd/swarm/live"
 	"swarm/cmd/swarm/text"
 	"swarm/events"
 	"swarm/runtime"
 	"swarm/swarm"
+	"swarm/swarm/wire"
 )
 
 // attend shows a run while carry carries it out, then prints its results.
 func attend(ctx context.Context, o runtime.Options, asJSON bool, carry func(context.Context, runtime.Options) (*swarm.State, error)) error {
 	// A closed terminal or pipe must not end a run that was left unattended.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGPIPE)
-	p := newProgress()
-	o.Log, o.Begun, o.Observe = diagnostics(), p.begun, p.observe
+	show := showLines
+	if live.Usable(os.Stderr) {
+		show = showLive
+	}
+	o.Log = diagnostics()
+	finish := show(&o)
 	state, err := carry(ctx, o)
-	p.close()
+	finish()
 	if err != nil {
 		return err
 	}
@@ -38,36 +44,6 @@ func attend(ctx context.Context, o runtime.Options, asJSON bool, carry func(cont
 	return exitFor(state.Status)
 }
 
-// progress prints a line per change. It writes from its own goroutine, so a
-// stderr that nobody reads does not hold up the run.
-type progress struct {
-	lines text.Lines
-	wake  chan struct{}
-	done  chan struct{}
-
-	mu      sync.Mutex
-	waiting []byte
-}
-
-func newProgress() *progress {
-	return &progress{wake: make(chan struct{}, 1)}
-}
-
-func (p *progress) begun(b runtime.Begun) {
-	fmt.Fprint(os.Stderr, banner(b))
-	p.done = make(chan struct{})
-	go func() {
-		defer close(p.done)
-		for range p.wake {
-			p.mu.Lock()
-			lines := p.waiting
-			p.waiting = nil
-			p.mu.Unlock()
-			_, _ = os.Stderr.Write(lines)
-		}
-	}()
-}
-
 func banner(b runtime.Begun) string {
 	out := fmt.Sprintf("run %s\n", b.RunID)
 	if b.Watch != "" {
@@ -76,19 +52,29 @@ func banner(b runtime.Begun) string {
 	return out
 }
 
-func (p *progress) observe(batch []events.Event) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for i := range batch {
-		p.waiting = append(p.waiting, p.lines.Line(&batch[i])...)
+// showLive sets o to draw the run on the terminal and ask for approvals there,
+// until the returned function is called.
+func showLive(o *runtime.Options) (finish func()) {
+	var following sync.WaitGroup
+	o.Attended = live.CanAsk(os.Stdin)
+	where := runtime.Options{Store: o.Store, NATS: o.NATS}
+	o.Begun = func(b runtime.Begun) {
+		fmt.Fprint(os.Stderr, banner(b))
+		view := live.Start(os.Stderr, b.Dir)
+		if o.Attended {
+			view.Ask(os.Stdin, func(task string, approve bool, note string) error {
+				order := wire.Control{Action: wire.Reject, Task: task, Note: note}
+				if approve {
+					order.Action = wire.Approve
+				}
+				_, err := runtime.Control(context.Background(), b.RunID, order, where)
+				return err
+			})
+		}
+		following.Go(func() {
+			defer view.Close()
+			_ = view.Follow(events.Follow(context.Background(), b.Dir)) // the run itself reports a log that fails
+		})
 	}
-	if len(p.waiting) > 0 && len(p.wake) == 0 {
-		p.wake <- struct{}{}
-	}
-}
-
-func (p *progress) close() {
-	if close(p.wake); p.done != nil {
-		<-p.done
-	}
+	return following.Wait
 }

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/mattn/go-isatty"
+	"golang.org/x/term"
 
 	"swarm/cmd/swarm/text"
 	"swarm/events"
@@ -45,7 +45,7 @@ func jsonLine(v any) []byte {
 	return out.Bytes()
 }
 
-func isTerminal(f *os.File) bool { return isatty.IsTerminal(f.Fd()) }
+func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
 // resultText is exact for a pipe or a file, and inert for a terminal.
 func resultText(result string) string {
