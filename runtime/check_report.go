@@ -19,7 +19,8 @@ func checkReport(req *wire.Request, t *swarm.Task) error {
 	for i := range req.Events {
 		e := &req.Events[i]
 		allowed := e.Type.IsSign() && e.Type != events.RunHeartbeat ||
-			req.Seq > 0 && (e.Type.IsStep() || e.Type == events.ModelFault || e.Type == events.DataFetched)
+			req.Seq > 0 && (e.Type.IsStep() || e.Type == events.ModelFault || e.Type == events.DataFetched) ||
+			req.Seq > 0 && e.Type == events.RunWarning && t.ID == swarm.PrefetchID
 		if !allowed || e.Content().Ref != "" {
 			return fmt.Errorf("a worker may not log this %.40q event", e.Type)
 		}

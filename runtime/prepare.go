@@ -41,6 +41,7 @@ type prepared struct {
 	plan    *swarm.Plan
 	source  swarm.Source
 	folder  string // of the task file
+	toRun   bool   // else it is only checked, and variables may lack values
 	pending []pendingFile
 }
 
@@ -66,7 +67,7 @@ func prepare(ctx context.Context, req Request, o Options, kit *worker.Kit, toRun
 			return nil, err
 		}
 	}
-	p = &prepared{folder: filepath.Dir(req.File)}
+	p = &prepared{folder: filepath.Dir(req.File), toRun: toRun}
 	skills := findSkills(p.folder, kit.Config)
 	options := swarm.Options{
 		Vars: req.Vars, NoValues: !toRun, AllowMissing: req.AllowMissing, Model: req.Model, DefaultModel: kit.Config.DefaultModel(),

@@ -98,6 +98,10 @@ func (s *Scheduler) Report(a Attempt, reported []events.Event, end *End) bool {
 	}
 	s.detector.Seen(a.Task, s.now)
 	for _, e := range reported {
+		if e.Type == events.RunWarning {
+			s.Warn(e.Content().Text)
+			continue
+		}
 		e.TaskID, e.Attempt = a.Task, a.Number
 		if e.Type == events.ModelTurn || e.Type == events.ModelFault {
 			s.ledger.settle(slot, e.Data.Usage)

@@ -77,6 +77,7 @@ func rootCommand() *cobra.Command {
 		validateCommand(),
 		planCommand(),
 		schemaCommand(),
+		dataCommand(),
 	)
 	group("Run it",
 		runCommand(),

@@ -25,6 +25,8 @@ type Config struct {
 
 	Providers map[string]Provider `json:"providers,omitzero"`
 
+	Market Market `json:"market,omitzero"`
+
 	// Path is the file that was read, or empty. Relative paths in it start from its folder.
 	Path string `json:"-"`
 

@@ -9,6 +9,7 @@ import (
 
 	"swarm/swarm/config"
 	"swarm/worker/files"
+	market "swarm/worker/market/tools"
 	"swarm/worker/tool"
 )
 
@@ -18,10 +19,11 @@ type Box struct {
 }
 
 // New holds the built-in tools and extra, which may replace them.
-func New(_ *config.Config, extra ...*tool.Tool) *Box {
+func New(c *config.Config, extra ...*tool.Tool) *Box {
 	b := &Box{tools: map[string]*tool.Tool{}}
 	for _, t := range slices.Concat(
 		files.Tools(),
+		market.Tools(c),
 		extra,
 	) {
 		b.tools[t.Name] = t
@@ -44,6 +46,12 @@ func (b *Box) Get(_ context.Context, name string) (*tool.Tool, error) {
 		}
 	}
 	return t, nil
+}
+
+// IsLive reports whether a tool sees today whatever as_of says. One that is not built in is taken to.
+func (b *Box) IsLive(name string) bool {
+	t := b.tools[name]
+	return t == nil || t.Has(tool.Live)
 }
 
 // Close ends whatever the tools have started.

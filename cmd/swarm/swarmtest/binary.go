@@ -43,6 +43,7 @@ func Environ(home string) []string {
 	return []string{
 		"PATH=" + filepath.Dir(Binary) + string(os.PathListSeparator) + os.Getenv("PATH"),
 		"HOME=" + home, "XDG_CONFIG_HOME=" + filepath.Join(home, ".config"), "TZ=UTC",
+		"SWARM_MARKET_URL=off", // no ticker in a test may reach a real source
 		"GORACE=atexit_sleep_ms=0 halt_on_error=1",
 	}
 }

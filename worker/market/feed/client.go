@@ -1,0 +1,201 @@
+// Package feed fetches daily bars from the sources on the internet, and holds
+// the rate-limited client that every source is asked through.
+package feed
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"swarm/events"
+	"swarm/swarm/config"
+)
+
+const (
+	maxReply       = 128 << 20
+	requestTimeout = 30 * time.Second
+	tries          = 3
+	firstBackoff   = 500 * time.Millisecond
+	// maxWait is the longest Retry-After that is sat out. Past it the next source is asked.
+	maxWait = time.Minute
+)
+
+var (
+	// ErrNoData is a source's word that it has nothing, so that asking again is of no use.
+	ErrNoData = errors.New("no data")
+	// ErrOff is from a source that the user has turned off.
+	ErrOff = errors.New("turned off")
+)
+
+// Client asks one source. Its errors never hold the address, which may have a password.
+type Client struct {
+	Name      string
+	BaseURL   string
+	PerMinute int
+	UserAgent string
+	// Ban is how long to stay away after a refusal that gives no Retry-After; zero means a short backoff.
+	Ban time.Duration
+
+	mirror string // the address that the user gave, if any
+}
+
+// With applies the user's settings.
+func (c Client) With(settings config.MarketSource) Client {
+	c.mirror = string(settings.BaseURL)
+	c.BaseURL = cmp.Or(c.mirror, c.BaseURL)
+	c.PerMinute = cmp.Or(max(settings.RequestsPerMinute, 0), c.PerMinute)
+	c.UserAgent = cmp.Or(settings.UserAgent, c.UserAgent, "Mozilla/5.0 (compatible; swarm)")
+	return c
+}
+
+// gate spaces the requests to one source, and holds them all while it has asked for a rest.
+type gate struct {
+	limiter *rate.Limiter
+	mu      sync.Mutex
+	until   time.Time
+}
+
+// gates belong to the process, not to a run, because a source counts by address.
+var gates sync.Map
+
+func (c Client) gate() *gate {
+	c.BaseURL = c.mirror // a source's own hosts share one allowance
+	g, _ := gates.LoadOrStore(c, &gate{limiter: rate.NewLimiter(rate.Limit(c.PerMinute)/60, 1)})
+	return g.(*gate)
+}
+
+func (g *gate) rest(d time.Duration) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if until := time.Now().Add(d); until.After(g.until) {
+		g.until = until
+	}
+}
+
+func (g *gate) left() time.Duration {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return time.Until(g.until)
+}
+
+func (g *gate) pass(ctx context.Context) error {
+	for {
+		left := g.left()
+		if left > maxWait {
+			return fmt.Errorf("it has refused requests, and is left alone for another %s", left.Round(time.Second))
+		}
+		select {
+		case <-time.After(left):
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+		if err := g.limiter.Wait(ctx); err != nil || g.left() <= 0 {
+			return err
+		}
+	}
+}
+
+// statusError is a reply other than 200.
+type statusError struct {
+	code int
+	body []byte
+}
+
+func (e *statusError) Error() string {
+	return strings.TrimSpace(fmt.Sprintf("HTTP %d %s", e.code, http.StatusText(e.code)))
+}
+
+func (e *statusError) Is(target error) bool {
+	return target == ErrNoData && e.code == http.StatusNotFound
+}
+
+// Get decodes a JSON reply into v. It tries again after a rate limit, a server's fault or a dropped connection.
+func (c Client) Get(ctx context.Context, path string, query url.Values, v any) error {
+	if c.BaseURL == string(config.SourceOff) {
+		return ErrOff
+	}
+	if len(query) > 0 {
+		path += "?" + query.Encode()
+	}
+	g := c.gate()
+	for try := 1; ; try++ {
+		if err := g.pass(ctx); err != nil {
+			return err
+		}
+		rest, err := c.get(ctx, path, v)
+		if rest == 0 || ctx.Err() != nil {
+			return err
+		}
+		if rest == firstBackoff {
+			rest *= time.Duration(try)
+		}
+		if g.rest(rest); rest > maxWait {
+			return fmt.Errorf("%w; it is left alone for %s", err, rest.Round(time.Second))
+		} else if try == tries {
+			return err
+		}
+	}
+}
+
+// get makes one request. With a fault that may pass, it says how long to rest.
+func (c Client) get(ctx context.Context, path string, v any) (rest time.Duration, err error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, c.BaseURL+path, nil)
+	if err != nil {
+		return 0, errors.New("its address is not valid")
+	}
+	req.Header.Set("User-Agent", c.UserAgent)
+	var body []byte
+	resp, err := http.DefaultClient.Do(req)
+	if err == nil {
+		defer resp.Body.Close()
+		body, err = io.ReadAll(io.LimitReader(resp.Body, maxReply+1))
+	}
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		err = failed.Err
+	}
+	switch {
+	case errors.Is(err, context.DeadlineExceeded):
+		return 0, fmt.Errorf("no reply within %s", requestTimeout)
+	case err != nil:
+		return firstBackoff, err
+	case len(body) > maxReply:
+		return 0, fmt.Errorf("its reply is larger than the limit of %d MB", maxReply>>20)
+	case resp.StatusCode != http.StatusOK:
+		return c.restAfter(resp), &statusError{resp.StatusCode, body}
+	case len(body) == 0:
+		return firstBackoff, errors.New("its reply is empty, as when it blocks an address")
+	}
+	if err := events.Decode(body, v); err != nil {
+		return 0, fmt.Errorf("its reply is not the expected JSON; it starts with %.30q", body)
+	}
+	return 0, nil
+}
+
+func (c Client) restAfter(resp *http.Response) time.Duration {
+	asked := resp.Header.Get("Retry-After")
+	if seconds, err := strconv.ParseInt(asked, 10, 32); err == nil {
+		return max(time.Duration(seconds)*time.Second, time.Millisecond)
+	}
+	if at, err := http.ParseTime(asked); err == nil {
+		return max(time.Until(at), time.Millisecond)
+	}
+	switch code := resp.StatusCode; {
+	case c.Ban > 0 && (code == http.StatusForbidden || code == http.StatusTooManyRequests):
+		return c.Ban
+	case code == http.StatusTooManyRequests || code >= http.StatusInternalServerError:
+		return firstBackoff
+	}
+	return 0
+}

@@ -1,0 +1,244 @@
+package pricefile
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"math"
+	"os"
+	"slices"
+	"strings"
+
+	"swarm/worker/market"
+)
+
+// The columns that are read, as indexes of a row's values.
+const (
+	colOpen = iota
+	colHigh
+	colLow
+	colClose
+	colAdjusted
+	colVolume
+	colReference // the previous close as the exchange restates it on an ex-date
+	columnCount
+)
+
+const (
+	adjustedNames = "adjclose adjustedclose closeadj adjcloseprice"
+	symbolNames   = "symbol ticker tscode code 股票代码 代码 证券代码"
+)
+
+// columnNames holds the names of each column, best first.
+var columnNames = [columnCount]string{
+	colOpen:      "open openprice opening 开盘 开盘价 開盤 開盤價 始値 otwarcie eröffnung eröffnungskurs ouverture apertura",
+	colHigh:      "high highprice 最高 最高价 最高價 高値 najwyzszy hoch plushaut máximo",
+	colLow:       "low lowprice 最低 最低价 最低價 安値 najnizszy tief plusbas mínimo",
+	colClose:     "close closelast closeprice closingprice closing 收盘 收盘价 收盤 收盤價 終値 zamkniecie schluss schlusskurs zuletzt clôture dernier cierre último last lastprice pxlast settle " + adjustedNames + " price nav value",
+	colAdjusted:  adjustedNames,
+	colVolume:    "volume vol 成交量 出来高 wolumen volumen",
+	colReference: "preclose",
+}
+
+type row struct {
+	at     stamp
+	line   int32
+	values [columnCount]float64 // zero where blank
+}
+
+func (r *row) bar() market.Bar {
+	v := &r.values
+	return market.Bar{Open: v[colOpen], High: v[colHigh], Low: v[colLow], Close: v[colClose], AdjClose: v[colAdjusted], Volume: v[colVolume]}
+}
+
+// ReadFile is Read for a file on disk.
+func ReadFile(path, symbol string) (market.Series, error) {
+	if info, err := os.Stat(path); err != nil {
+		return market.Series{}, err
+	} else if info.IsDir() {
+		return market.Series{}, errors.New("it is a folder, not a CSV file")
+	} else if info.Size() > MaxBytes {
+		return market.Series{}, errTooLarge
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return market.Series{}, err
+	}
+	defer file.Close()
+	return Read(file, symbol)
+}
+
+// Read gives the daily bars of a price file. symbol chooses where the file has several.
+func Read(r io.Reader, symbol string) (market.Series, error) {
+	series := market.Series{Symbol: symbol, Source: "file", Adjustment: market.Unknown}
+	s, err := open(r, "a date and a closing price (such as Date,Close)", isPriceHeader)
+	if err != nil {
+		return series, err
+	}
+	if err := s.chooseTicker(symbol); err != nil {
+		return series, err
+	}
+	rows, err := s.readRows(symbol)
+	if err != nil {
+		return series, err
+	}
+	if rows, err = ordered(rows); err != nil {
+		return series, err
+	}
+	rollUp(&series, rows)
+	if s.column(columnNames[colReference]) >= 0 && len(rows) == len(series.Bars) && !series.HasAdjClose() {
+		adjustByReference(&series, rows)
+	}
+	if s.countsLots() {
+		series.Notes = append(series.Notes, "the file's volume was read as lots of 100, and is given in shares")
+		for i := range series.Bars {
+			series.Bars[i].Volume = math.Round(series.Bars[i].Volume * 100)
+		}
+	}
+	return series, nil
+}
+
+func isPriceHeader(s *sheet) bool {
+	closing := s.column(columnNames[colClose])
+	switch {
+	case s.date >= 0:
+		if closing < 0 && len(s.names) == 2 && s.names[0] == "observationdate" {
+			s.names[1], closing = "close", 1 // FRED heads the column with the name of the series
+		}
+	case closing > 0 && (s.names[0] == "price" || s.names[0] == "" || s.names[0] == "index"): // what pandas puts over an index
+		s.date, s.names[0] = 0, "date"
+	}
+	return s.date >= 0 && closing >= 0
+}
+
+// chooseTicker hides the columns of other symbols, where a second header row names several.
+func (s *sheet) chooseTicker(symbol string) error {
+	if i := slices.IndexFunc(s.around, func(cells []string) bool { return strings.EqualFold(cell(cells, 0), "ticker") }); i >= 0 {
+		tickers := s.around[i][1:]
+		if distinct := slices.Compact(slices.Sorted(slices.Values(tickers))); len(distinct) > 1 && len(tickers) == len(s.names)-1 {
+			for column, ticker := range tickers {
+				if !sameSymbol(ticker, symbol) {
+					s.names[column+1] = ""
+				}
+			}
+			if s.column(columnNames[colClose]) < 0 {
+				return notAmong(symbol, distinct)
+			}
+		}
+	}
+	for _, names := range columnNames {
+		if i := s.column(names); i >= 0 && slices.Contains(s.names[i+1:], s.names[i]) {
+			return fmt.Errorf("line %d has two columns named %.40q; remove or rename one", s.headerLine, s.header[i])
+		}
+	}
+	return nil
+}
+
+// sameSymbol lets a file leave out the exchange.
+func sameSymbol(inFile, wanted string) bool {
+	code, _, _ := strings.Cut(wanted, ".")
+	return market.Key(inFile) == market.Key(wanted) || strings.EqualFold(inFile, code)
+}
+
+func notAmong(symbol string, others []string) error {
+	return fmt.Errorf("the file has several symbols (%.100s), and %s is not among them", strings.Join(others, ", "), symbol)
+}
+
+// readRows drops the rows without a close, and those of other symbols.
+func (s *sheet) readRows(symbol string) ([]row, error) {
+	columns := make([]int, columnCount)
+	for i, names := range columnNames {
+		columns[i] = s.column(names)
+	}
+	owner := s.column(symbolNames)
+	rows := make([]row, 0, min(bytes.Count(s.content, []byte("\n"))+1, len(s.content)/32))
+	wanted := map[string]bool{}
+	var owners []string // of each row
+	err := s.each(columns, func(r *record) error {
+		if math.IsNaN(r.values[colClose]) {
+			return nil
+		}
+		next := row{at: r.at, line: int32(r.line)}
+		for i, value := range r.values {
+			if !math.IsNaN(value) {
+				next.values[i] = value
+			}
+			if math.Abs(value) > 1e18 {
+				return fmt.Errorf("line %d: %.40q is too large for a price or a volume", r.line, cell(r.cells, columns[i]))
+			}
+		}
+		if rows = append(rows, next); owner >= 0 {
+			name := cell(r.cells, owner)
+			if _, seen := wanted[name]; !seen && name != "" {
+				wanted[name] = sameSymbol(name, symbol)
+			}
+			owners = append(owners, name)
+		}
+		return nil
+	})
+	switch {
+	case err != nil:
+		return nil, err
+	case len(rows) == 0:
+		return nil, fmt.Errorf("no row under the header on line %d has a date and a closing price", s.headerLine)
+	case len(wanted) <= 1:
+		return rows, nil
+	}
+	kept := rows[:0]
+	for i, r := range rows {
+		if wanted[owners[i]] {
+			kept = append(kept, r)
+		}
+	}
+	if len(kept) == 0 {
+		return nil, notAmong(symbol, slices.Sorted(maps.Keys(wanted)))
+	}
+	return kept, nil
+}
+
+// ordered sorts by time. A row that is there twice counts once; two that disagree are an error.
+func ordered(rows []row) ([]row, error) {
+	slices.SortFunc(rows, func(a, b row) int {
+		return cmp.Or(cmp.Compare(a.at.day, b.at.day), cmp.Compare(a.at.instant(), b.at.instant()))
+	})
+	for i := 1; i < len(rows); i++ {
+		if a, b := &rows[i-1], &rows[i]; a.at == b.at && a.values != b.values {
+			return nil, fmt.Errorf("lines %d and %d give different prices for the same time on %s; remove one", min(a.line, b.line), max(a.line, b.line), a.at.date())
+		}
+	}
+	return slices.CompactFunc(rows, func(a, b row) bool { return a.at == b.at }), nil
+}
+
+// countsLots knows Tushare's and akshare's files. Both count A-shares in lots; the second counts others in shares.
+func (s *sheet) countsLots() bool {
+	volume := s.column(columnNames[colVolume])
+	if volume < 0 {
+		return false
+	}
+	if strings.Contains(s.header[volume], "手") {
+		return true
+	}
+	amount := s.column("成交额 成交金额")
+	for _, cells := range s.body() {
+		if code := cell(cells, s.column("tscode")); code != "" {
+			return slices.Contains([]string{".SH", ".SZ", ".BJ"}, strings.ToUpper(code[max(0, len(code)-3):]))
+		}
+		if amount < 0 {
+			break
+		}
+		// The money traded shows the unit.
+		money, _ := s.number(cell(cells, amount))
+		units, _ := s.number(cell(cells, volume))
+		price, _ := s.number(cell(cells, s.column(columnNames[colClose])))
+		if money > 0 && units > 0 && price > 0 {
+			return money/units/price > 10
+		}
+	}
+	if code := s.column("股票代码"); code >= 0 && amount < 0 {
+		return !strings.Contains(s.header[volume], "股")
+	}
+	return false
+}

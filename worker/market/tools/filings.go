@@ -1,0 +1,84 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"swarm/worker/market/feed"
+	"swarm/worker/market/sec"
+	"swarm/worker/tool"
+)
+
+type filingsInput struct {
+	Ticker    string `json:"ticker" jsonschema:"Like NVDA or BRK.B, or the SEC's number, like CIK320193."`
+	Form      string `json:"form,omitzero" jsonschema:"Like 10-K, or several: 10-K,10-Q. Amendments are included. Default: all."`
+	StartDate string `json:"start_date,omitzero" jsonschema:"YYYY-MM-DD, the earliest day of filing."`
+	EndDate   string `json:"end_date,omitzero" jsonschema:"YYYY-MM-DD, the latest day of filing."`
+	tool.Offset
+}
+
+func getFilings(ctx context.Context, c call, in filingsInput) (any, error) {
+	if err := checkDates(in.StartDate, in.EndDate); err != nil {
+		return nil, err
+	}
+	cik, err := c.desk.CIK(ctx, in.Ticker)
+	if err != nil {
+		return nil, err
+	}
+	filings, err := c.desk.Filings(ctx, cik, in.StartDate, in.EndDate)
+	if err != nil {
+		return nil, err
+	}
+	all := len(filings)
+	if plain := strings.NewReplacer("-", "", " ", ""); in.Form != "" {
+		forms := strings.Split(strings.ToUpper(plain.Replace(in.Form)), ",")
+		filings = slices.DeleteFunc(filings, func(f sec.Filing) bool {
+			form := plain.Replace(f.Form)
+			return !slices.Contains(forms, form) && !slices.Contains(forms, strings.TrimSuffix(form, "/A"))
+		})
+	}
+	if len(filings) == 0 {
+		return nil, fmt.Errorf("%w: none of the company's %d filings in that time is of such a form", feed.ErrNoData, all)
+	}
+	fields := tool.Fields{"ticker": in.Ticker, "cik": cik, "source": "sec", "data_as_of": filings[0].Filed}
+	return tool.PageList(fields, "filings", filings, in.Offset.Offset, tool.Room)
+}
+
+type statementInput struct {
+	Code      string `json:"code" jsonschema:"Like NVDA or BRK.B, or the SEC's number, like CIK320193."`
+	Statement string `json:"statement,omitzero" jsonschema:"income (the default), balance or cashflow."`
+	Period    string `json:"period,omitzero" jsonschema:"annual (the default) or quarterly."`
+	tool.Offset
+}
+
+func getStatement(ctx context.Context, c call, in statementInput) (any, error) {
+	asked := strings.NewReplacer("_", "", " ", "", "-", "").Replace(strings.ToLower(cmp.Or(in.Statement, sec.Income)))
+	kind := slices.IndexFunc(sec.Statements, func(name string) bool { return strings.HasPrefix(asked, name) })
+	period := map[string]string{"": "annual", "annual": "annual", "quarter": "quarterly", "quarterly": "quarterly"}[strings.ToLower(in.Period)]
+	if kind < 0 || period == "" {
+		return nil, badArguments("statement must be income, balance or cashflow, and period must be annual or quarterly")
+	}
+	cik, err := c.desk.CIK(ctx, in.Code)
+	if err != nil {
+		return nil, err
+	}
+	facts, err := c.desk.Facts(ctx, cik)
+	if err != nil {
+		return nil, err
+	}
+	periods := facts.Statement(sec.Statements[kind], period == "quarterly")
+	if len(periods) == 0 {
+		return nil, fmt.Errorf("%w: the company had filed no such statement under US GAAP by %s; the SEC's figures begin in 2009, and those under IFRS are not read", feed.ErrNoData, c.desk.Date)
+	}
+	fields := tool.Fields{
+		"code": in.Code, "cik": cik, "source": "sec", "statement": sec.Statements[kind], "period": period, "currency": facts.Currency(),
+		"data_as_of": slices.MaxFunc(periods, func(a, b sec.Period) int { return strings.Compare(a.Filed, b.Filed) }).Filed,
+		"method": "values as last restated; a line that was not filed is left out. Those under derived were calculated: a quarter as the difference of two " +
+			"year-to-date figures (only roughly right per share), free cash flow as operating cash flow less capital expenditure. " +
+			"Per-share figures of periods not refiled since a split are on the old number of shares",
+	}
+	return tool.PageList(fields, "periods", periods, in.Offset.Offset, tool.Room)
+}
