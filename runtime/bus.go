@@ -2,94 +2,105 @@ package runtime
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 	"time"
 
-	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 
 	"swarm/events"
+	"swarm/swarm"
 	"swarm/swarm/wire"
 )
 
-const (
-	// controlFile tells commands on this machine how to reach a live coordinator.
-	controlFile = "control.json"
-	member      = "swarm" // the embedded server's one user with rights
-	watcher     = "watcher"
-)
+// controlFile tells commands on this machine how to reach a live coordinator's embedded server.
+const controlFile = "control.json"
 
 // bus is a coordinator's NATS.
 type bus struct {
 	link   *wire.Link
 	worker *wire.Link // the local worker's connection
-	server *server.Server
+	server *embedded  // nil on a cluster
 	watch  string
+	join   string
 }
 
 type contact struct {
-	URL   string `json:"url"`
-	Token string `json:"token"`
+	URL       string `json:"url"`
+	Token     string `json:"token"`
+	ServerKey []byte `json:"server_key,omitzero"` // set if it speaks TLS
 }
 
-func (c *coordinator) connect(ctx context.Context) (*bus, error) {
-	token := rand.Text()
-	s, err := startServer(filepath.Join(c.scratch(), "nats"), token)
+func (c *coordinator) connect(ctx context.Context, plan *swarm.Plan) (*bus, error) {
+	if c.NATS != "" {
+		return c.connectCluster(ctx, plan)
+	}
+	var s *embedded
+	var err error
+	if dir := filepath.Join(c.scratch(), "nats"); c.Listen == "" {
+		s, err = startServer(dir)
+	} else {
+		s, err = openServer(dir, c.Listen, c.Store)
+	}
 	if err != nil {
 		return nil, err
 	}
-	b := &bus{server: s, watch: fmt.Sprintf("nats sub '%s'", wire.Watchable)}
-	if s.Addr().(*net.TCPAddr).Port != nats.DefaultPort {
-		b.watch = fmt.Sprintf("nats -s %s sub '%s'", s.ClientURL(), wire.Watchable)
+	b := &bus{server: s, watch: s.watch, join: s.join}
+	if c.NoLocalWorker && b.join == "" {
+		b.join = "swarm worker --run " + c.id
 	}
-	nc, err := nats.Connect("", nats.InProcessServer(s), nats.UserInfo(member, token), nats.NoCallbacksAfterClientClose())
+	nc, err := nats.Connect("", nats.InProcessServer(s), nats.UserInfo(wire.OwnerUser, s.contact.Token), nats.NoCallbacksAfterClientClose())
 	if err == nil {
 		b.link, err = wire.NewLink(nc)
 	}
 	if err == nil {
 		b.worker = b.link
-		err = errors.Join(b.link.EnsureJobs(ctx), os.WriteFile(filepath.Join(c.dir, controlFile), events.Encode(contact{s.ClientURL(), token}), 0o600))
+		err = errors.Join(b.link.EnsureJobs(ctx), os.WriteFile(filepath.Join(c.dir, controlFile), events.Encode(s.contact), 0o600))
 	}
 	if err != nil {
-		s.Shutdown()
+		s.close()
 		return nil, err
 	}
 	return b, nil
 }
 
-// startServer listens on loopback, at the usual port if it is free. Anonymous
-// clients can read events and do nothing else.
-func startServer(dir, token string) (*server.Server, error) {
-	for _, port := range []int{nats.DefaultPort, server.RANDOM_PORT} {
-		s, err := server.NewServer(&server.Options{
-			Host: "127.0.0.1", Port: port, NoSigs: true, NoLog: true, JetStream: true, StoreDir: dir,
-			NoFastProducerStall: true, // a frozen watcher must slow nothing
-			NoAuthUser:          watcher,
-			Users: []*server.User{{Username: member, Password: token}, {Username: watcher, Password: rand.Text(), Permissions: &server.Permissions{
-				Publish:   &server.SubjectPermission{Deny: []string{">"}},
-				Subscribe: &server.SubjectPermission{Allow: []string{wire.Watchable}},
-			}}},
-		})
-		if err != nil {
-			return nil, err
-		}
-		if s.Start(); s.Addr() != nil {
-			return s, nil
-		}
-		s.Shutdown()
-	}
-	return nil, fmt.Errorf("the embedded NATS server did not start: it needs a port on 127.0.0.1 and room in %s", dir)
-}
-
 func (b *bus) close() {
+	if b.server == nil {
+		return // the connection is the cluster's
+	}
 	_ = b.link.NC.FlushTimeout(time.Second) // so that watchers get the last event
 	b.link.NC.Close()
-	b.server.Shutdown()
+	b.server.close()
+}
+
+// Dial connects to o.NATS or, without it, to the NATS of a run that is live on
+// this machine. The connection to such a run's embedded server closes when the run ends.
+func Dial(ref string, o Options) (*wire.Link, error) {
+	if err := o.fill(); err != nil {
+		return nil, err
+	}
+	if o.NATS != "" {
+		return wire.Dial(o.NATS, o.Config)
+	}
+	id, err := o.Store.Find(ref)
+	if err == nil && !events.Live(o.Store.Dir(id)) {
+		err = fmt.Errorf("run %s is not live", id)
+	}
+	if err != nil {
+		return nil, BadInput(fmt.Errorf("%w\nName a cluster, or a run's --listen address, with --nats URL", err))
+	}
+	if home, err := readHome(o.Store.Dir(id)); err != nil {
+		return nil, err
+	} else if home.URL != "" {
+		return wire.Dial(home.URL, o.Config)
+	}
+	nc, err := dialCoordinator(o, id)
+	if err != nil {
+		return nil, fmt.Errorf("reaching the coordinator of run %s: %w", id, err)
+	}
+	return wire.NewLink(nc)
 }
 
 func dialCoordinator(o Options, id string) (*nats.Conn, error) {
@@ -101,5 +112,9 @@ func dialCoordinator(o Options, id string) (*nats.Conn, error) {
 	if err := events.Decode(content, &to); err != nil {
 		return nil, err
 	}
-	return nats.Connect(to.URL, nats.UserInfo(member, to.Token), nats.NoReconnect())
+	options := []nats.Option{nats.UserInfo(wire.OwnerUser, to.Token), nats.NoReconnect()}
+	if to.ServerKey != nil {
+		options = append(options, nats.Secure(wire.Pinned(to.ServerKey)))
+	}
+	return nats.Connect(to.URL, options...)
 }

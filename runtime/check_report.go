@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 
 	"swarm/events"
@@ -15,6 +16,9 @@ import (
 // checkReport refuses what a worker has no right to put in the log: a change
 // of state, or a path that leads out of the task's folder.
 func checkReport(req *wire.Request, t *swarm.Task) error {
+	if slices.ContainsFunc(req.Hashes(), func(hash string) bool { return !events.IsHash(hash) }) || req.End != nil && req.End.Body.Ref != "" {
+		return errors.New("it names content by something that is no hash")
+	}
 	var changes []events.Files
 	for i := range req.Events {
 		e := &req.Events[i]

@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -50,38 +51,55 @@ func Control(ctx context.Context, ref string, order wire.Control, o Options) (li
 		return false, err
 	}
 	defer kit.Close()
-	id, err := o.Store.Find(ref)
+	c, err := findCoordinator(ctx, ref, o, kit)
 	if err != nil {
-		return false, BadInput(err)
+		return false, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, controlPatience)
-	defer cancel()
-	// A coordinator that is starting or ending holds the lock and does not answer.
-	for events.Live(o.Store.Dir(id)) {
-		reply, err := sendControl(ctx, o, id, order)
-		if err == nil && reply.Error != "" {
-			return true, BadInput(errors.New(reply.Error))
-		} else if err == nil {
-			return true, nil
-		}
-		select {
-		case <-time.After(20 * time.Millisecond):
-		case <-ctx.Done():
-			return true, fmt.Errorf("the coordinator of run %s is alive but does not answer: %w", id, err)
-		}
-	}
-	c := newCoordinator(id, o, kit)
 	defer c.close()
-	return false, c.obeyAlone(order)
+	if c.remote != nil && c.remote.run == nil {
+		return false, BadInput(fmt.Errorf("run %s is not at %s; leave out --nats", c.id, c.remote.URL))
+	}
+	// A coordinator that is starting or ending holds the lock and does not answer.
+	for began := time.Now(); ; time.Sleep(20 * time.Millisecond) {
+		live, lasts, err := c.rival(ctx)
+		if err != nil {
+			return false, err
+		} else if !live {
+			return false, c.obeyAlone(ctx, order)
+		}
+		reply, err := c.sendControl(ctx, order, cmp.Or(lasts, controlPatience))
+		switch {
+		case err == nil && reply.Error != "":
+			return true, BadInput(errors.New(reply.Error))
+		case err == nil:
+			return true, nil
+		case ctx.Err() != nil || time.Since(began) >= controlPatience+lasts:
+			return true, fmt.Errorf("the coordinator of run %s is alive but does not answer: %w", c.id, err)
+		}
+	}
 }
 
-func sendControl(ctx context.Context, o Options, id string, order wire.Control) (*wire.Reply, error) {
-	nc, err := dialCoordinator(o, id)
-	if err != nil {
-		return nil, err
+// rival reports whether the run has a coordinator and, on a cluster, how long its lease lasts.
+func (c *coordinator) rival(ctx context.Context) (live bool, lasts time.Duration, err error) {
+	if c.remote == nil {
+		return events.Live(c.dir), 0, nil
 	}
-	defer nc.Close()
-	msg, err := nc.RequestWithContext(ctx, wire.ControlSubject(id), events.Encode(order))
+	lease, err := c.remote.run.Lease(ctx)
+	return events.Live(c.dir) || !c.isFree(lease), lease.Threshold, err
+}
+
+func (c *coordinator) sendControl(ctx context.Context, order wire.Control, patience time.Duration) (_ *wire.Reply, err error) {
+	var nc *nats.Conn
+	if c.remote != nil {
+		nc = c.remote.NC
+	} else if nc, err = dialCoordinator(c.Options, c.id); err != nil {
+		return nil, err
+	} else {
+		defer nc.Close()
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	msg, err := nc.RequestWithContext(ctx, wire.ControlSubject(c.id), events.Encode(order))
 	if err != nil {
 		return nil, err
 	}
@@ -91,8 +109,8 @@ func sendControl(ctx context.Context, o Options, id string, order wire.Control) 
 
 // obeyAlone carries out an order on a run without a coordinator. It starts no
 // work, and ends the log with run_completed as a coordinator would.
-func (c *coordinator) obeyAlone(order wire.Control) error {
-	state, err := c.load()
+func (c *coordinator) obeyAlone(ctx context.Context, order wire.Control) error {
+	state, err := c.load(ctx)
 	if err != nil {
 		return err
 	}
@@ -107,5 +125,10 @@ func (c *coordinator) obeyAlone(order wire.Control) error {
 		c.sched.Pause(swarm.ReasonApproval, "a decision is recorded, and takes effect on resume")
 	}
 	c.sched.Finish()
+	if c.remote != nil {
+		if err := c.replicate(state.Plan); err != nil {
+			return err
+		}
+	}
 	return c.commit()
 }

@@ -45,15 +45,22 @@ func (c *coordinator) onRequest(msg *nats.Msg) {
 		if events.Decode(msg.Data, req) != nil {
 			return
 		}
+		if req.Seq == 0 && req.Decline == "" {
+			// Answered here, so that a slow commit costs no call in flight. The worker's next step waits for the loop.
+			c.signal(msg.Reply, wire.Signal{Nonce: req.Nonce})
+		}
 		if len(req.Hashes()) == 0 {
-			c.post(func() { c.handle(req, msg.Reply) })
+			c.admit(req, msg.Reply)
 			return
 		}
 	}
 	go func() {
 		var err error
 		if wire.Packed(msg) {
-			err = c.bus.link.Unpack(c.alive, c.id, msg, req)
+			var data []byte
+			if data, err = c.bus.link.Unpack(c.alive, c.id, msg); err == nil {
+				err = events.Decode(data, req)
+			}
 		}
 		if err == nil {
 			err = c.receiveBlobs(req)
@@ -63,9 +70,23 @@ func (c *coordinator) onRequest(msg *nats.Msg) {
 		} else if err != nil {
 			c.Log.Debug().Err(err).Msg("receiving a request; the worker will send it again")
 		} else {
-			c.post(func() { c.handle(req, msg.Reply) })
+			c.admit(req, msg.Reply)
 		}
 	}()
+}
+
+// admit hands a request to the loop. While a commit waits for a cluster the
+// inbox may fill, and then the request is dropped: what matters is sent again.
+func (c *coordinator) admit(req *wire.Request, replyTo string) {
+	input := func() { c.handle(req, replyTo) }
+	if c.remote == nil {
+		c.post(input)
+		return
+	}
+	select {
+	case c.inbox <- input:
+	default:
+	}
 }
 
 // receiveBlobs has every blob on disk before an event can refer to it.
@@ -74,7 +95,7 @@ func (c *coordinator) receiveBlobs(req *wire.Request) error {
 		var err error
 		if content, ok := req.Blobs[hash]; ok && events.Hash(content) == hash {
 			_, err = c.blobs.Put(content)
-		} else if !c.blobs.Has(hash) {
+		} else if events.IsHash(hash) { // checkReport refuses the others
 			err = c.bus.link.Download(c.alive, c.id, c.blobs, hash)
 		}
 		if err != nil {
@@ -95,7 +116,9 @@ func (c *coordinator) handle(req *wire.Request, replyTo string) {
 		req.End = &swarm.End{Reason: swarm.ReasonRefused, Body: events.Body{Error: fmt.Sprintf("worker %s sent a report that cannot be taken: %v", h.worker, err)}}
 	}
 	if req.Seq == 0 {
-		c.signal(replyTo, wire.Signal{Nonce: req.Nonce, Stop: !c.sched.Report(req.Attempt, req.Events, req.End)})
+		if !c.sched.Report(req.Attempt, req.Events, req.End) {
+			c.signal(replyTo, wire.Signal{Nonce: req.Nonce, Stop: true})
+		}
 		return
 	}
 	if x := h.exchanges[req.Seq]; x != nil {
@@ -130,7 +153,9 @@ func (c *coordinator) handleStranger(req *wire.Request, replyTo string) {
 	}
 	x := &exchange{replyTo: replyTo}
 	var t *swarm.Task
-	if claim := req.Claim; claim != nil && claim.Protocol == wire.Protocol && swarm.IsToken(claim.Worker) {
+	if claim := req.Claim; claim != nil && claim.Protocol != wire.Protocol {
+		c.sched.Decline(req.Attempt, fmt.Sprintf("worker %.64s: %v", claim.Worker, wire.Mismatch(claim.Protocol, wire.Protocol)))
+	} else if claim != nil && swarm.IsToken(claim.Worker) {
 		t = c.sched.Claim(req.Attempt, claim.Worker, claim.Context)
 	}
 	if t == nil {
@@ -166,7 +191,7 @@ func (c *coordinator) send(to string, data []byte) {
 		if err == nil {
 			err = link.NC.PublishMsg(msg)
 		}
-		if wire.IsFull(err) {
+		if wire.IsFull(err) || errors.Is(err, wire.ErrTooLarge) {
 			c.fail(err)
 		}
 	}()

@@ -33,7 +33,6 @@ func (cs *caches) open(dir, run string) *cache {
 	defer cs.mu.Unlock()
 	c := cs.byRun[run]
 	if c == nil {
-		cs.evict(keepCache)
 		c = &cache{dir: filepath.Join(dir, run)}
 		c.blobs = events.Blobs{Dir: filepath.Join(c.dir, "blobs"), Scratch: true}
 		if cs.byRun == nil {
@@ -51,17 +50,14 @@ func (cs *caches) release(c *cache) {
 	c.users, c.idle = c.users-1, time.Now()
 }
 
-func (cs *caches) evict(idleFor time.Duration) {
+// tidy deletes the caches that have not been used for idleFor.
+func (cs *caches) tidy(idleFor time.Duration) {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
 	for run, c := range cs.byRun {
 		if c.users == 0 && time.Since(c.idle) >= idleFor {
 			_ = workspace.RemoveAll(c.dir) // it is only a copy
 			delete(cs.byRun, run)
 		}
 	}
-}
-
-func (cs *caches) close() {
-	cs.mu.Lock()
-	defer cs.mu.Unlock()
-	cs.evict(0)
 }

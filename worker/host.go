@@ -39,7 +39,7 @@ func (a *attempt) Fetch(ctx context.Context, hash string) (string, error) {
 			if blob.Inline {
 				return blobs.Put(blob.Content)
 			}
-			return nil, persist(ctx, func() error { return a.link.Download(ctx, a.job.Run, blobs, hash) })
+			return nil, a.link.Download(ctx, a.job.Run, blobs, hash)
 		})
 		if ours { // another attempt's failure may be its own, so we try for ourselves
 			return blobs.Path(hash), err

@@ -64,22 +64,11 @@ func (a *attempt) attach(ctx context.Context, req *wire.Request) error {
 			room -= size
 			req.Blobs[hash], err = a.cache.blobs.Get(hash)
 		} else {
-			err = persist(ctx, func() error { return a.link.Upload(ctx, a.job.Run, a.cache.blobs, hash) })
+			err = a.link.Upload(ctx, a.job.Run, a.cache.blobs, hash)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// persist repeats a transfer that NATS may fail while a node restarts.
-func persist(ctx context.Context, transfer func() error) error {
-	const tries = 30
-	for try := 1; ; try++ {
-		err := transfer()
-		if err == nil || try == tries || wire.IsFull(err) || sleep(ctx, resendAfter/2) != nil {
-			return err
-		}
-	}
 }

@@ -49,7 +49,7 @@ func (l *line) request(ctx context.Context, req wire.Request) (*wire.Reply, erro
 			return nil, errors.New(reply.Error)
 		case err == nil:
 			return reply, nil
-		case wire.IsFull(err):
+		case wire.IsFull(err) || errors.Is(err, wire.ErrTooLarge):
 			return nil, err
 		}
 		if err := sleep(ctx, resendAfter/20); err != nil {
@@ -68,6 +68,9 @@ func (l *line) exchange(ctx context.Context, data []byte) (*wire.Reply, error) {
 	if msg, err = l.link.NC.RequestMsgWithContext(waiting, msg); err != nil {
 		return nil, err
 	}
+	if data, err = l.link.Unpack(ctx, l.job.Run, msg); err != nil {
+		return nil, err
+	}
 	var reply wire.Reply
-	return &reply, l.link.Unpack(ctx, l.job.Run, msg, &reply)
+	return &reply, events.Decode(data, &reply)
 }

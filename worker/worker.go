@@ -29,7 +29,7 @@ import (
 const (
 	// pullExpiry bounds how long a frozen worker's open pull can attract jobs.
 	pullExpiry = time.Second
-	// passDelay keeps a job that we cannot serve from coming straight back.
+	// passDelay is the longest that a job we cannot serve is kept from coming back.
 	passDelay = 250 * time.Millisecond
 )
 
@@ -59,10 +59,17 @@ type Worker struct {
 	Embedded bool
 	Log      zerolog.Logger
 
+	// Joined, if set, is called once the worker can be given jobs.
+	Joined func(id string)
+
 	id       string
+	started  time.Time
 	attempts sync.Map // by nonce
+	served   atomic.Int64
+	declined atomic.Value // the last reason that was logged
 	caches   caches
 	draining atomic.Bool
+	mending  atomic.Bool
 }
 
 // Drain makes Run return once the steps in flight are journaled. Their tasks go back to the queue.
@@ -74,36 +81,75 @@ func (w *Worker) Run(ctx context.Context) error {
 	if host, _, _ = strings.Cut(host, "."); !swarm.IsToken(host) {
 		host = "worker"
 	}
-	w.id = fmt.Sprintf("%.20s-%s", host, strings.ToLower(rand.Text()[:5]))
-	signals, err := w.Link.NC.Subscribe(wire.SignalSubject(w.id), w.onSignal)
-	if err != nil {
-		return err
+	w.id, w.started = fmt.Sprintf("%.20s-%s", host, strings.ToLower(rand.Text()[:5])), time.Now()
+	w.Pool = cmp.Or(w.Pool, swarm.DefaultPool)
+	for subject, handler := range map[string]nats.MsgHandler{wire.SignalSubject(w.id): w.onSignal, wire.AllWorkers: w.onBroadcast} {
+		sub, err := w.Link.NC.Subscribe(subject, handler)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = sub.Unsubscribe() }()
 	}
-	defer func() { _ = signals.Unsubscribe() }()
-	queue, err := w.Link.Queue(ctx, cmp.Or(w.Pool, swarm.DefaultPool))
+	queue, err := w.join(ctx)
 	if err != nil {
 		return fmt.Errorf("joining the work queue: %w", err)
 	}
+	if w.Joined != nil {
+		w.Joined(w.id)
+	}
 
 	var busy sync.WaitGroup
-	defer w.caches.close()
+	defer w.caches.tidy(0)
 	defer busy.Wait()
 	free := make(chan struct{}, w.Concurrency)
 	release(free, w.Concurrency)
-	for {
+	tidy := time.NewTicker(keepCache)
+	defer tidy.Stop()
+	for !w.draining.Load() {
 		select {
 		case <-ctx.Done():
 			return nil
+		case <-tidy.C:
+			busy.Go(func() { w.caches.tidy(keepCache) })
 		case <-free:
+			slots := 1
+			for ; len(free) > 0; slots++ {
+				<-free
+			}
+			if !w.draining.Load() {
+				busy.Go(func() { w.pull(ctx, queue, slots, free, &busy) })
+			}
 		}
-		if w.draining.Load() {
-			return nil
+	}
+	return nil
+}
+
+// join makes the queue if it is not there: a worker may come before any run, or outlive a server.
+func (w *Worker) join(ctx context.Context) (queue jetstream.Consumer, err error) {
+	if w.Embedded {
+		return w.Link.Queue(ctx, w.Pool)
+	}
+	if err := w.Link.AwaitJobs(ctx); err != nil {
+		return nil, err
+	}
+	err = wire.Persist(ctx, func() error {
+		ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+		defer cancel()
+		queue, err = w.Link.Queue(ctx, w.Pool)
+		return err
+	})
+	return queue, err
+}
+
+// mend has one goroutine at a time make sure of the queue, after a pull has failed.
+func (w *Worker) mend(ctx context.Context) {
+	if w.Link.NC.IsConnected() && w.mending.CompareAndSwap(false, true) {
+		defer w.mending.Store(false)
+		ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+		defer cancel()
+		if _, err := w.join(ctx); err != nil {
+			w.Log.Debug().Err(err).Msg("joining the work queue again")
 		}
-		slots := 1
-		for ; len(free) > 0; slots++ {
-			<-free
-		}
-		busy.Go(func() { w.pull(ctx, queue, slots, free, &busy) })
 	}
 }
 
@@ -129,9 +175,11 @@ func (w *Worker) pull(ctx context.Context, queue jetstream.Consumer, slots int, 
 		}
 		err = batch.Error()
 	}
-	if err != nil && expiring.Err() == nil {
+	// A queue that is there answers a pull before it expires here, with jobs or without.
+	if err != nil && ctx.Err() == nil {
 		w.Log.Debug().Err(err).Msg("pulling jobs")
-		_ = sleep(ctx, passDelay)
+		go w.mend(ctx)
+		_ = sleep(expiring, passDelay)
 	}
 }
 
@@ -143,13 +191,16 @@ func (w *Worker) serve(ctx context.Context, msg jetstream.Msg) {
 		return
 	}
 	if w.draining.Load() || w.OnlyRun != "" && job.Run != w.OnlyRun {
-		_ = msg.NakWithDelay(passDelay)
+		pass(msg)
 		return
 	}
 	a, err := w.newAttempt(ctx, job)
 	if err != nil {
 		a.tell(wire.Request{Decline: fmt.Sprintf("worker %s: %v", w.id, err)})
-		_ = msg.NakWithDelay(passDelay)
+		if why := job.Run + err.Error(); w.OnlyRun == "" && w.declined.Swap(why) != why {
+			w.Log.Warn().Str("run", job.Run).Str("cause", fmt.Sprintf("%.500v", err)).Msg("leaving jobs to other workers")
+		}
+		pass(msg)
 		return
 	}
 	ctx, a.stop = context.WithCancelCause(ctx)
@@ -163,6 +214,38 @@ func (w *Worker) serve(ctx context.Context, msg jetstream.Msg) {
 	}
 	if err == nil {
 		a.run(ctx)
+		w.served.Add(1)
+	}
+}
+
+// pass hands a job back: at once while another worker is likely to take it, then ever later.
+func pass(msg jetstream.Msg) {
+	const atOnce = 4
+	delay := passDelay
+	if meta, err := msg.Metadata(); err == nil && meta.NumDelivered <= atOnce {
+		delay = 0
+	} else if err == nil {
+		delay = min(delay, time.Duration(meta.NumDelivered-atOnce)*passDelay/10)
+	}
+	_ = msg.NakWithDelay(delay)
+}
+
+func (w *Worker) onBroadcast(msg *nats.Msg) {
+	var takeover wire.Takeover
+	_ = events.Decode(msg.Data, &takeover) // a roll call has none
+	busy := 0
+	for _, held := range w.attempts.Range {
+		if a := held.(*attempt); a.job.Run == takeover.Run && a.job.Epoch != takeover.Epoch {
+			a.stop(errReplaced)
+		} else if a.pulse.Load() != nil {
+			busy++
+		}
+	}
+	if msg.Reply != "" {
+		_ = msg.Respond(events.Encode(wire.Presence{
+			ID: w.id, Pool: w.Pool, Busy: busy, Slots: w.Concurrency, Served: w.served.Load(), Started: w.started.UTC(),
+			Protocol: wire.Protocol, OnlyRun: w.OnlyRun, Draining: w.draining.Load(),
+		}))
 	}
 }
 

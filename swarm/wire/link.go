@@ -1,31 +1,24 @@
 package wire
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"fmt"
-	"io"
-	"os"
+	"io/fs"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"golang.org/x/sync/singleflight"
-
-	"swarm/events"
 )
 
 const (
-	// MaxInline is the largest blob that rides in a message.
-	MaxInline = 64 << 10
-	// Retention is how long a cluster keeps a run's objects.
-	Retention = 7 * 24 * time.Hour
-
-	// objectHeader names the object that stands in for an oversized message.
-	objectHeader = "Swarm-Object"
+	// Patience is how long NATS may be out before an operation is given up.
+	Patience = 5 * time.Minute
+	// lagPatience is how long a replica may lack what its leader has.
+	lagPatience = 10 * time.Second
 )
 
 // Link is a connection to NATS, for either end.
@@ -34,7 +27,8 @@ type Link struct {
 	JS       jetstream.JetStream
 	Replicas int // of the streams that this end creates
 
-	puts singleflight.Group
+	transfers singleflight.Group
+	stores    sync.Map // by run
 }
 
 // NewLink wraps a connection.
@@ -43,88 +37,40 @@ func NewLink(nc *nats.Conn) (*Link, error) {
 	return &Link{NC: nc, JS: js, Replicas: 1}, err
 }
 
-// Fits reports whether data can be one message.
-func (l *Link) Fits(data []byte) bool { return int64(len(data)) < l.NC.MaxPayload()-1024 }
-
-// Pack makes a message of data, through the object store if it does not fit.
-func (l *Link) Pack(ctx context.Context, run, subject string, data []byte) (*nats.Msg, error) {
-	if l.Fits(data) {
-		return &nats.Msg{Subject: subject, Data: data}, nil
-	}
-	hash := events.Hash(data)
-	return &nats.Msg{Subject: subject, Header: nats.Header{objectHeader: {hash}}}, l.put(ctx, run, hash, bytes.NewReader(data))
-}
-
-// Packed reports whether Unpack must go to the object store.
-func Packed(msg *nats.Msg) bool { return msg.Header.Get(objectHeader) != "" }
-
-// Unpack decodes a message that Pack made.
-func (l *Link) Unpack(ctx context.Context, run string, msg *nats.Msg, v any) error {
-	if !Packed(msg) {
-		return events.Decode(msg.Data, v)
-	}
-	store, err := l.store(ctx, run)
-	if err != nil {
-		return err
-	}
-	data, err := store.GetBytes(ctx, msg.Header.Get(objectHeader))
-	if err != nil {
-		return err
-	}
-	return events.Decode(data, v)
-}
-
-// Upload puts a blob in the run's object store, unless it is there.
-func (l *Link) Upload(ctx context.Context, run string, from events.Blobs, hash string) error {
-	file, err := os.Open(from.Path(hash))
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	return l.put(ctx, run, hash, file)
-}
-
-func (l *Link) put(ctx context.Context, run, hash string, content io.Reader) error {
-	_, err, _ := l.puts.Do(run+hash, func() (any, error) {
-		store, err := l.store(ctx, run)
-		if err != nil {
-			return nil, err
+// Persist repeats an operation that NATS may fail while a node restarts or a
+// leader is elected. It returns at once with an error that time will not mend.
+func Persist(ctx context.Context, operation func() error) error {
+	for began := time.Now(); ; {
+		err := operation()
+		if err == nil || time.Since(began) >= patienceFor(err) {
+			return err
 		}
-		if _, err := store.GetInfo(ctx, hash); !errors.Is(err, jetstream.ErrObjectNotFound) {
-			return nil, err
+		select {
+		case <-time.After(100 * time.Millisecond):
+		case <-ctx.Done():
+			return errors.Join(context.Cause(ctx), err)
 		}
-		return store.Put(ctx, jetstream.ObjectMeta{Name: hash}, content)
-	})
-	return err
+	}
 }
 
-// Download copies a blob out of the run's object store.
-func (l *Link) Download(ctx context.Context, run string, to events.Blobs, hash string) error {
-	store, err := l.store(ctx, run)
-	if err != nil {
-		return err
-	}
-	object, err := store.Get(ctx, hash)
-	if err != nil {
-		return err
-	}
-	defer object.Close()
-	file, err := to.Copy(object)
-	if err == nil && file.Hash != hash {
-		return fmt.Errorf("object %s has other content than its name says", hash)
-	}
-	return err
-}
+// Final marks err as one that Persist does not try again.
+func Final(err error) error { return finalError{err} }
 
-// Bucket names a run's object store.
-func Bucket(run string) string { return "swarm-" + run }
+type finalError struct{ error }
 
-func (l *Link) store(ctx context.Context, run string) (jetstream.ObjectStore, error) {
-	store, err := l.JS.ObjectStore(ctx, Bucket(run))
-	if !errors.Is(err, jetstream.ErrBucketNotFound) {
-		return store, err
+func (e finalError) Unwrap() error { return e.error }
+
+func patienceFor(err error) time.Duration {
+	_, final := errors.AsType[finalError](err)
+	_, ourDisk := errors.AsType[*fs.PathError](err)
+	refusal, refused := errors.AsType[*jetstream.APIError](err)
+	switch {
+	case final || ourDisk || IsFull(err) || errors.Is(err, nats.ErrConnectionClosed):
+		return 0
+	case errors.Is(err, jetstream.ErrObjectNotFound) || refused && refusal.Code/100 == 4:
+		return lagPatience
 	}
-	return l.JS.CreateOrUpdateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: Bucket(run), TTL: Retention, Replicas: l.Replicas})
+	return Patience
 }
 
 // IsFull reports whether err means that a disk, ours or the server's, has no room. Trying again will not help.

@@ -3,8 +3,10 @@ package wire
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"swarm/events"
@@ -30,6 +32,12 @@ func ControlSubject(run string) string { return "_swarm.control." + run }
 // SignalSubject reaches a worker.
 func SignalSubject(worker string) string { return "_swarm.worker." + worker }
 
+// AllWorkers reaches every worker, with a Takeover or, if a reply is asked for, a roll call.
+const AllWorkers = "_swarm.workers"
+
+// LogSubject feeds the stream that holds a run's log on a cluster.
+func LogSubject(run string) string { return "_swarm.log." + run }
+
 // EnsureJobs creates the work queue. It lives in memory and forgets quickly,
 // because the log is the record and the coordinator offers unclaimed jobs again.
 func (l *Link) EnsureJobs(ctx context.Context) error {
@@ -39,6 +47,30 @@ func (l *Link) EnsureJobs(ctx context.Context) error {
 	})
 	if errors.Is(err, jetstream.ErrStreamNameAlreadyInUse) {
 		return nil
+	}
+	return l.Explain(err)
+}
+
+// AwaitJobs is EnsureJobs for a cluster, which may be electing a leader.
+func (l *Link) AwaitJobs(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	return Persist(ctx, func() error {
+		ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+		defer cancel()
+		return l.EnsureJobs(ctx)
+	})
+}
+
+// Explain adds the likely remedy to an error from creating a stream.
+func (l *Link) Explain(err error) error {
+	const noPeers, notClustered = 10005, 10074
+	refusal, refused := errors.AsType[*jetstream.APIError](err)
+	switch {
+	case errors.Is(err, nats.ErrNoResponders) || errors.Is(err, jetstream.ErrJetStreamNotEnabled) || errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount):
+		return Final(fmt.Errorf("the NATS server offers no JetStream; start it with -js, and enable it for the account (%w)", err))
+	case refused && (refusal.ErrorCode == noPeers || refusal.ErrorCode == notClustered):
+		return fmt.Errorf("the cluster cannot keep %d replicas; bring its nodes up, or lower cluster.replicas in swarm.yaml (%w)", l.Replicas, err)
 	}
 	return err
 }

@@ -1,0 +1,323 @@
+package runtime
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"swarm/events"
+	"swarm/runtime/cluster"
+	"swarm/runtime/store"
+	"swarm/swarm"
+	"swarm/swarm/wire"
+	"swarm/worker"
+)
+
+const (
+	// homeFile marks a run's folder as the copy of a log that is on a cluster.
+	homeFile = "cluster.json"
+	// partingGrace is how long an interrupted coordinator keeps trying to log that it was.
+	partingGrace = 5 * time.Second
+)
+
+var errTwoServers = errors.New("--listen opens the embedded server, and a run on a cluster has none; give one of --listen and --nats")
+
+// home is the content of homeFile.
+type home struct {
+	URL   string `json:"url"`   // without credentials
+	Owner string `json:"owner"` // the last coordinator that used this folder
+	Place string `json:"place"` // where the folder was then
+}
+
+func readHome(dir string) (h home, err error) {
+	content, err := os.ReadFile(filepath.Join(dir, homeFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return h, nil
+	} else if err == nil {
+		err = events.Decode(content, &h)
+	}
+	if err != nil {
+		return h, fmt.Errorf("%s: %w", filepath.Join(dir, homeFile), err)
+	}
+	return h, nil
+}
+
+// remote is a coordinator's side of an outside cluster.
+type remote struct {
+	*cluster.Cluster
+	run *cluster.Run // nil until the run is on the cluster
+	copy *cluster.Copy
+	owned bool // we have appended to it
+	// patient outlasts the caller's context by partingGrace.
+	patient context.Context
+	stop    context.CancelFunc
+}
+
+func openRemote(ctx context.Context, o *Options) (*remote, error) {
+	if o.Listen != "" {
+		return nil, BadInput(errTwoServers)
+	}
+	opened, err := cluster.Open(o.NATS, o.Config)
+	if err != nil {
+		return nil, BadInput(err)
+	}
+	r := &remote{Cluster: opened}
+	r.patient, r.stop = context.WithCancel(context.WithoutCancel(ctx))
+	context.AfterFunc(ctx, func() { time.AfterFunc(partingGrace, r.stop) })
+	return r, nil
+}
+
+func (r *remote) close() {
+	r.stop()
+	r.Close()
+}
+
+// findCoordinator makes the coordinator of an existing run. It has no lock yet.
+func findCoordinator(ctx context.Context, ref string, o Options, kit *worker.Kit) (*coordinator, error) {
+	id, r, err := locate(ctx, ref, &o)
+	if err != nil {
+		return nil, err
+	}
+	c := newCoordinator(id, o, kit)
+	c.remote = r
+	return c, nil
+}
+
+// locate finds the run that ref names. One that was begun on a cluster is
+// looked for there even without Options.NATS, so that it cannot fork.
+func locate(ctx context.Context, ref string, o *Options) (id string, r *remote, err error) {
+	id, localErr := o.Store.Find(ref)
+	var h home
+	if localErr == nil {
+		if h, err = readHome(o.Store.Dir(id)); err != nil {
+			return "", nil, err
+		}
+	}
+	if o.NATS == "" {
+		if h.URL == "" || ending(o.Store.Dir(id)) == swarm.Completed {
+			return id, nil, BadInput(localErr)
+		}
+		ref, o.NATS = id, h.URL
+	}
+	if r, err = openRemote(ctx, o); err != nil {
+		if h.URL != "" {
+			err = fmt.Errorf("%w\n%s", err, lostHome(o.Store, id, h))
+		}
+		return "", nil, err
+	}
+	r.run, err = r.Find(ctx, ref)
+	_, ambiguous := errors.AsType[cluster.AmbiguousError](err)
+	switch {
+	case err == nil:
+		return r.run.ID, r, nil
+	case !errors.Is(err, store.ErrNoRun) || ambiguous || localErr != nil:
+	case h.URL == "" || ending(o.Store.Dir(id)) == swarm.Completed:
+		return id, r, nil // it moves to the cluster, or has nothing left to do
+	default:
+		err = BadInput(fmt.Errorf("%s does not hold run %s.\n%s", r.URL, id, lostHome(o.Store, id, h)))
+	}
+	r.close()
+	return "", nil, err
+}
+
+func lostHome(s store.Store, id string, h home) string {
+	return fmt.Sprintf("The log of run %s is kept at %s; name that cluster with --nats.\n"+
+		"If the run has left it, or the cluster is gone for good, delete %s to go on from this machine's copy", id, h.URL, filepath.Join(s.Dir(id), homeFile))
+}
+
+// ending is how the log in dir ends, or empty if it breaks off.
+func ending(dir string) swarm.Status {
+	if _, last, err := events.Ends(dir); err == nil && last.Type == events.RunCompleted {
+		return swarm.Status(last.Data.Status)
+	}
+	return ""
+}
+
+// place tells this folder from a copy of it.
+func (c *coordinator) place() string {
+	host, _ := os.Hostname()
+	return host + ":" + filepath.Dir(c.scratch())
+}
+
+// isFree reports whether the run may be taken without waiting. The holder of a
+// lease is known to be dead if it used this folder and the lock is free.
+func (c *coordinator) isFree(lease cluster.Lease) bool {
+	h, _ := readHome(c.dir)
+	return !lease.Held() || h.Owner == lease.Owner && h.Place == c.place() && !events.Live(c.dir)
+}
+
+// lock takes the run's lock. On a cluster it first waits for the lease, and
+// then brings the folder up to date, making it if need be.
+func (c *coordinator) lock(ctx context.Context) (err error) {
+	if c.remote == nil || c.remote.run == nil {
+		c.log, err = events.Open(c.dir)
+		return err
+	}
+	if events.Live(c.dir) {
+		return events.ErrLive
+	}
+	lease, err := c.remote.run.Lease(ctx)
+	if err == nil && !c.isFree(lease) {
+		c.Log.Warn().Msgf("run %s: waiting up to %s to see whether its coordinator is alive", c.id, (lease.Threshold - lease.Silent).Round(100*time.Millisecond))
+		if err = c.remote.run.Outwait(ctx, lease); err == nil {
+			lease, err = c.remote.run.Lease(ctx)
+		}
+		if err == nil && lease.Held() {
+			err = events.ErrLive
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return c.rebuild(ctx, lease)
+}
+
+func (c *coordinator) rebuild(ctx context.Context, lease cluster.Lease) (err error) {
+	_, absent := os.Stat(c.dir)
+	if err := errors.Join(c.Store.Init(), os.MkdirAll(c.dir, 0o700)); err != nil {
+		return err
+	}
+	if c.log, err = events.Open(c.dir); err != nil {
+		return err
+	}
+	// Marked first, so that a part of the log is never taken for a run of this machine.
+	h, _ := readHome(c.dir)
+	if err := c.markHome(h.Owner); err != nil {
+		return err
+	}
+	if c.remote.copy, err = c.remote.run.CopyTo(c.dir, true); err == nil {
+		err = c.remote.copy.CatchUp(ctx, lease.Message)
+	}
+	if absent == nil {
+		return err
+	} else if err != nil {
+		return errors.Join(err, os.RemoveAll(c.dir))
+	}
+	return c.Store.Publish(c.id)
+}
+
+func (c *coordinator) markHome(owner string) error {
+	content := events.Encode(home{URL: c.remote.URL, Owner: owner, Place: c.place()})
+	hash, err := c.blobs.Put(content) // for a file that is whole and durable, or absent
+	if err != nil {
+		return err
+	}
+	return errors.Join(os.Rename(c.blobs.Path(hash), filepath.Join(c.dir, homeFile)), events.SyncDir(c.dir))
+}
+
+// replicate makes the run's stream its commit point.
+func (c *coordinator) replicate(plan *swarm.Plan) error {
+	r, ctx := c.remote, c.remote.patient
+	var first []string // blobs that no event names
+	if r.run == nil {
+		taskFile, err := os.ReadFile(filepath.Join(c.dir, cluster.TaskFile))
+		if err != nil {
+			return err
+		}
+		hash, err := c.blobs.Put(taskFile)
+		if err != nil {
+			return err
+		}
+		timing, _ := plan.Timing()
+		if r.run, err = r.Create(ctx, c.id, timing.Threshold, hash); err != nil {
+			return BadInput(err)
+		}
+		if c.remote.copy, err = r.run.CopyTo(c.dir, true); err != nil {
+			return err
+		}
+		first = append(plan.Hashes(), hash)
+	}
+	if err := c.markHome(c.epoch); err != nil {
+		return err
+	}
+	if err := c.remote.copy.Offer(ctx, c.epoch, first); err != nil {
+		return err
+	}
+	c.log.Mirror = func(lines []byte, hashes []string) error {
+		err := r.run.Append(ctx, c.epoch, lines, c.blobs, append(hashes, first...))
+		if err != nil || r.owned {
+			return err
+		}
+		r.owned, first = true, nil
+		_ = r.NC.Publish(wire.AllWorkers, events.Encode(wire.Takeover{Run: c.id, Epoch: c.epoch})) // if lost, they find out by silence
+		return r.run.Retain(ctx)
+	}
+	return nil
+}
+
+func (c *coordinator) connectCluster(ctx context.Context, plan *swarm.Plan) (_ *bus, err error) {
+	if c.remote == nil {
+		if c.remote, err = openRemote(ctx, &c.Options); err != nil {
+			return nil, err
+		}
+	}
+	r := c.remote
+	if err := r.AwaitJobs(ctx); err != nil {
+		return nil, BadInput(fmt.Errorf("making the work queue at %s: %w", r.URL, err))
+	}
+	if err := c.replicate(plan); err != nil {
+		return nil, err
+	}
+	c.helpers.Go(func() { Sweep(c.alive, r.Link, c.Log) })
+	server := " -s " + r.URL
+	if r.URL == wire.FromContext {
+		server = ""
+	}
+	return &bus{
+		link: r.Link, worker: r.Link,
+		watch: fmt.Sprintf("nats%s sub '%s'", server, wire.EventSubject(c.id, ">")), join: "swarm worker --nats " + r.URL,
+	}, nil
+}
+
+// leaveCluster starts the clock of a run that has finished.
+func (c *coordinator) leaveCluster() {
+	r := c.remote
+	if r == nil {
+		return
+	}
+	defer r.close()
+	if r.copy != nil {
+		_ = r.copy.Close() // the stream has what it holds
+	}
+	if status := ending(c.dir); r.owned && status != "" && status != swarm.Paused {
+		if err := r.run.Retire(r.patient); err != nil {
+			c.Log.Warn().Err(err).Msg("the run stays on the cluster until swarm rm --nats deletes it")
+		}
+	}
+}
+
+// stopped explains an error that ends the loop.
+func (c *coordinator) stopped(err error) error {
+	if errors.Is(err, cluster.ErrFenced) {
+		return fmt.Errorf("run %s: %w, so this one has stopped. Follow it with: swarm tail %s --nats %s", c.id, cluster.ErrFenced, c.id, c.remote.URL)
+	}
+	return fmt.Errorf("run %s stopped: %w\nWhat it had done is kept. Mend the cause, then: swarm resume %s", c.id, err, c.id)
+}
+
+func (c *coordinator) liveError() error {
+	where := ""
+	if c.remote != nil {
+		where = fmt.Sprintf(" %s --nats %s", c.id, c.remote.URL)
+	}
+	return BadInput(fmt.Errorf("run %s is live; watch it with swarm tail%s, or stop it with swarm cancel%s", c.id, where, where))
+}
+
+// Sweep deletes, now and every hour until ctx ends, the runs whose time on link's cluster is over.
+func Sweep(ctx context.Context, link *wire.Link, log zerolog.Logger) {
+	for {
+		if err := (&cluster.Cluster{Link: link}).Sweep(ctx); err != nil && ctx.Err() == nil {
+			log.Warn().Err(err).Msg("deleting the runs whose time on the cluster is over")
+		}
+		select {
+		case <-time.After(time.Hour):
+		case <-ctx.Done():
+			return
+		}
+	}
+}

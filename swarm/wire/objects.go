@@ -1,0 +1,192 @@
+package wire
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"swarm/events"
+)
+
+const (
+	// MaxInline is the largest blob that rides in a message.
+	MaxInline = 64 << 10
+	// maxPacked is the largest message that is read back into memory.
+	maxPacked = 512 << 20
+
+	// objectHeader names the object that stands in for an oversized message.
+	objectHeader = "Swarm-Object"
+
+	// A download may take transferGrace, and a second for each slowestRate bytes.
+	transferGrace = 10 * time.Second
+	slowestRate   = 256 << 10
+)
+
+// Bucket names a run's object store.
+func Bucket(run string) string { return "swarm-" + run }
+
+// Fits reports whether data can be one message.
+func (l *Link) Fits(data []byte) bool { return int64(len(data)) < l.NC.MaxPayload()-1024 }
+
+// Pack makes a message of data, through the object store if it does not fit.
+func (l *Link) Pack(ctx context.Context, run, subject string, data []byte) (*nats.Msg, error) {
+	if l.Fits(data) {
+		return &nats.Msg{Subject: subject, Data: data}, nil
+	}
+	if len(data) > maxPacked {
+		return nil, ErrTooLarge
+	}
+	hash := events.Hash(data)
+	return &nats.Msg{Subject: subject, Header: nats.Header{objectHeader: {hash}}}, l.put(ctx, run, hash, bytes.NewReader(data))
+}
+
+// ErrTooLarge is returned for a message that no receiver would take.
+var ErrTooLarge = fmt.Errorf("a message is over the limit of %d MB", maxPacked>>20)
+
+// Packed reports whether Unpack must go to the object store.
+func Packed(msg *nats.Msg) bool { return msg.Header.Get(objectHeader) != "" }
+
+// Unpack returns the data that Pack was given.
+func (l *Link) Unpack(ctx context.Context, run string, msg *nats.Msg) ([]byte, error) {
+	if !Packed(msg) {
+		return msg.Data, nil
+	}
+	hash := msg.Header.Get(objectHeader)
+	data, err := l.transfer(ctx, "unpack", run, hash, func(store jetstream.ObjectStore) (any, error) {
+		var data []byte
+		err := get(ctx, store, hash, func(object io.Reader) (_ string, err error) {
+			data, err = io.ReadAll(io.LimitReader(object, maxPacked))
+			return events.Hash(data), err
+		})
+		return data, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return data.([]byte), nil
+}
+
+// Upload puts a blob in the run's object store, unless it is there.
+func (l *Link) Upload(ctx context.Context, run string, from events.Blobs, hash string) error {
+	file, err := os.Open(from.Path(hash))
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return l.put(ctx, run, hash, file)
+}
+
+func (l *Link) put(ctx context.Context, run, hash string, content io.ReadSeeker) error {
+	_, err := l.transfer(ctx, "put", run, hash, func(store jetstream.ObjectStore) (any, error) {
+		if whole, err := l.isWhole(ctx, store, hash); whole || err != nil {
+			return nil, err
+		}
+		if _, err := content.Seek(0, io.SeekStart); err != nil {
+			return nil, err
+		}
+		return store.Put(ctx, jetstream.ObjectMeta{Name: hash}, content)
+	})
+	return err
+}
+
+// isWhole counts an object's chunks, since a Put that failed can leave its name without them.
+func (l *Link) isWhole(ctx context.Context, store jetstream.ObjectStore, hash string) (bool, error) {
+	object, err := store.GetInfo(ctx, hash)
+	if errors.Is(err, jetstream.ErrObjectNotFound) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	stream, err := l.JS.Stream(ctx, BucketStream(object.Bucket))
+	if err != nil {
+		return false, err
+	}
+	chunks := fmt.Sprintf("$O.%s.C.%s", object.Bucket, object.NUID)
+	info, err := stream.Info(ctx, jetstream.WithSubjectFilter(chunks))
+	return err == nil && info.State.Subjects[chunks] == uint64(object.Chunks), err
+}
+
+// BucketStream names the stream that NATS keeps an object store in.
+func BucketStream(bucket string) string { return "OBJ_" + bucket }
+
+// Download copies a blob out of the run's object store, unless to has it.
+func (l *Link) Download(ctx context.Context, run string, to events.Blobs, hash string) error {
+	if to.Has(hash) {
+		return nil
+	}
+	_, err := l.transfer(ctx, to.Dir, run, hash, func(store jetstream.ObjectStore) (any, error) {
+		return nil, get(ctx, store, hash, func(object io.Reader) (string, error) {
+			file, err := to.Copy(object)
+			return file.Hash, err
+		})
+	})
+	return err
+}
+
+// get hands an object to read, which returns the hash of what it read.
+func get(ctx context.Context, store jetstream.ObjectStore, hash string, read func(io.Reader) (string, error)) error {
+	info, err := store.GetInfo(ctx, hash)
+	if err != nil {
+		return err
+	}
+	// Without a deadline the client allows five seconds, whatever the size.
+	ctx, cancel := context.WithTimeout(ctx, transferGrace+time.Duration(info.Size/slowestRate)*time.Second)
+	defer cancel()
+	object, err := store.Get(ctx, hash)
+	if err != nil {
+		return err
+	}
+	defer object.Close()
+	got, err := read(object)
+	if err == nil && got != hash {
+		return Final(errors.New("it has other content than its name says"))
+	}
+	return err
+}
+
+// transfer persists with move, which callers that want the same thing at once share.
+func (l *Link) transfer(ctx context.Context, kind, run, hash string, move func(jetstream.ObjectStore) (any, error)) (result any, err error) {
+	if !events.IsHash(hash) {
+		return nil, fmt.Errorf("%.80q is no hash", hash)
+	}
+	err = Persist(ctx, func() (err error) {
+		result, err, _ = l.transfers.Do(kind+run+hash, func() (any, error) {
+			store, err := l.store(ctx, run)
+			if err != nil {
+				return nil, err
+			}
+			return move(store)
+		})
+		if err != nil {
+			l.stores.Delete(run) // an embedded server that started anew has no bucket
+		}
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("object %s: %w", hash, err)
+	}
+	return result, nil
+}
+
+// store opens a run's bucket. On a cluster the coordinator has made it. One
+// made here only carries copies, so its objects may expire.
+func (l *Link) store(ctx context.Context, run string) (jetstream.ObjectStore, error) {
+	if store, ok := l.stores.Load(run); ok {
+		return store.(jetstream.ObjectStore), nil
+	}
+	store, err := l.JS.ObjectStore(ctx, Bucket(run))
+	if errors.Is(err, jetstream.ErrBucketNotFound) {
+		store, err = l.JS.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: Bucket(run), TTL: 24 * time.Hour})
+	}
+	if err == nil {
+		l.stores.Store(run, store)
+	}
+	return store, err
+}
