@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"sync"
@@ -25,13 +24,14 @@ const maxBatch = 512
 // after; other goroutines send it work through inbox.
 type coordinator struct {
 	Options
-	kit   *worker.Kit
-	id    string
-	dir   string
-	epoch string
-	blobs events.Blobs
-	bus   *bus
-	goal  goalKeeper
+	kit    *worker.Kit
+	id     string
+	dir    string
+	epoch  string
+	blobs  events.Blobs
+	bus    *bus
+	remote *remote // nil unless the run is on an outside cluster
+	goal   goalKeeper
 
 	log      *events.Log
 	sched    *swarm.Scheduler
@@ -77,7 +77,7 @@ func (c *coordinator) open(ctx context.Context, plan *swarm.Plan, state *swarm.S
 	if err := workspace.RemoveAll(c.scratch()); err != nil {
 		return err
 	}
-	if c.bus, err = c.connect(ctx); err != nil {
+	if c.bus, err = c.connect(ctx, plan); err != nil {
 		return err
 	}
 	if err := c.listen(); err != nil {
@@ -114,7 +114,7 @@ func (c *coordinator) run(ctx context.Context, isNew bool) (*swarm.State, error)
 			}
 		}
 		if err := errors.Join(c.commit(), c.fault); err != nil {
-			return nil, fmt.Errorf("run %s stopped: %w\nWhat it had done is kept. Mend the cause, then: swarm resume %s", c.id, err, c.id)
+			return nil, c.stopped(err)
 		}
 		if c.sched.Status != swarm.Running {
 			return c.sched.State, nil
@@ -127,7 +127,7 @@ func (c *coordinator) run(ctx context.Context, isNew bool) (*swarm.State, error)
 		case <-ticks.C:
 			c.sched.At(time.Now())
 			c.takeInputs() // first, so that nobody is judged while their heartbeat waits here
-			if !c.bus.link.NC.IsConnected() || len(c.inbox) > 0 {
+			if !c.bus.link.NC.IsConnected() || len(c.inbox) >= maxBatch {
 				c.sched.Excuse()
 			}
 			c.sched.Tick()
@@ -151,7 +151,7 @@ func (c *coordinator) begin(ctx context.Context, isNew bool) error {
 		}
 	}
 	if c.Begun != nil {
-		c.Begun(Begun{RunID: c.id, Dir: c.dir, Plan: c.sched.Plan, Watch: c.bus.watch})
+		c.Begun(Begun{RunID: c.id, Dir: c.dir, Plan: c.sched.Plan, Watch: c.bus.watch, Join: c.bus.join})
 	}
 	return c.joinGoal(ctx)
 }
@@ -241,4 +241,5 @@ func (c *coordinator) close() {
 	if c.log != nil {
 		_ = c.log.Close() // all that matters was synced
 	}
+	c.leaveCluster()
 }

@@ -51,8 +51,8 @@ func readHome(dir string) (h home, err error) {
 // remote is a coordinator's side of an outside cluster.
 type remote struct {
 	*cluster.Cluster
-	run *cluster.Run // nil until the run is on the cluster
-	copy *cluster.Copy
+	run   *cluster.Run // nil until the run is on the cluster
+	copy  *cluster.Copy
 	owned bool // we have appended to it
 	// patient outlasts the caller's context by partingGrace.
 	patient context.Context

@@ -31,8 +31,8 @@ type Options struct {
 	// Tools are offered beside the built-in ones, by this process's worker.
 	Tools []*tool.Tool
 
-	Listen        string // address of the embedded server
-	NATS          string // URL of an outside cluster, in place of the embedded server
+	Listen        string // HOST:PORT at which workers may join the embedded server
+	NATS          string // an outside cluster, as wire.Dial takes it, in place of the embedded server
 	NoLocalWorker bool
 
 	// Attended keeps a run that waits for approval open, instead of pausing it.
@@ -50,6 +50,7 @@ type Begun struct {
 	Dir   string
 	Plan  *swarm.Plan
 	Watch string // the command that shows its events over NATS, if anyone may
+	Join  string // the command that adds a worker, if any is expected
 }
 
 // InputError is a fault in what the user gave. Nothing has been spent.
@@ -65,14 +66,18 @@ func BadInput(err error) error {
 	return InputError{err}
 }
 
-// Kit fills in the options' defaults, and returns the models and tools that they give. Close it.
-func (o *Options) Kit() (*worker.Kit, error) {
+func (o *Options) fill() (err error) {
 	o.Store = cmp.Or(o.Store, store.Default())
 	if o.Config == nil {
-		var err error
-		if o.Config, err = config.Load(); err != nil {
-			return nil, BadInput(err)
-		}
+		o.Config, err = config.Load()
+	}
+	return BadInput(err)
+}
+
+// Kit fills in the options' defaults, and returns the models and tools that they give. Close it.
+func (o *Options) Kit() (*worker.Kit, error) {
+	if err := o.fill(); err != nil {
+		return nil, err
 	}
 	return &worker.Kit{Config: o.Config, Models: model.NewRegistry(o.Config), Tools: toolbox.New(o.Config, o.Tools...)}, nil
 }
@@ -120,25 +125,24 @@ func Resume(ctx context.Context, ref string, budget swarm.Budget, o Options) (*s
 		return nil, err
 	}
 	defer kit.Close()
-	id, err := o.Store.Find(ref)
+	c, err := findCoordinator(ctx, ref, o, kit)
 	if err != nil {
-		return nil, BadInput(err)
+		return nil, err
 	}
-	c := newCoordinator(id, o, kit)
 	defer c.close()
-	state, err := c.load()
+	state, err := c.load(ctx)
 	if err != nil {
 		return nil, err
 	}
 	if state.Status == swarm.Completed {
 		if o.Begun != nil {
-			o.Begun(Begun{RunID: id, Dir: c.dir, Plan: state.Plan})
+			o.Begun(Begun{RunID: c.id, Dir: c.dir, Plan: state.Plan})
 		}
 		return state, c.publishAll(state)
 	}
 	plan := *state.Plan
 	plan.File.Budget = plan.File.Budget.With(budget)
-	if err := preflight(ctx, &plan, o, kit); err != nil {
+	if err := preflight(ctx, &plan, c.Options, kit); err != nil {
 		return nil, BadInput(err)
 	}
 	if err := errors.Join(c.publishAll(state), c.open(ctx, state.Plan, state)); err != nil {
@@ -149,9 +153,9 @@ func Resume(ctx context.Context, ref string, budget swarm.Budget, o Options) (*s
 }
 
 // load takes the run's lock and reads it.
-func (c *coordinator) load() (state *swarm.State, err error) {
-	if c.log, err = events.Open(c.dir); errors.Is(err, events.ErrLive) {
-		return nil, BadInput(fmt.Errorf("run %s is live; watch it with swarm tail, or stop it with swarm cancel", c.id))
+func (c *coordinator) load(ctx context.Context) (state *swarm.State, err error) {
+	if err = c.lock(ctx); errors.Is(err, events.ErrLive) {
+		return nil, c.liveError()
 	} else if err != nil {
 		return nil, err
 	}

@@ -61,7 +61,7 @@ func (w *Worker) newAttempt(ctx context.Context, job wire.Job) (*attempt, error)
 		a.signals = wire.SignalSubject(w.id)
 	}
 	if job.Protocol != wire.Protocol {
-		return a, fmt.Errorf("it speaks protocol %d and the run speaks %d; use the same version of swarm on both", wire.Protocol, job.Protocol)
+		return a, wire.Mismatch(wire.Protocol, job.Protocol)
 	}
 	var err error
 	a.models, a.tools, err = w.Resolve(ctx, job)

@@ -49,6 +49,9 @@ func banner(b runtime.Begun) string {
 	if b.Watch != "" {
 		out += fmt.Sprintf("watch: %s\n   or: tail -f %s\n", b.Watch, filepath.Join(b.Dir, events.FileName))
 	}
+	if b.Join != "" {
+		out += fmt.Sprintf(" join: %s\n", b.Join)
+	}
 	return out
 }
 

@@ -18,6 +18,8 @@ import (
 	"swarm/swarm/wire"
 )
 
+const findOnCluster = "look for runs on the NATS cluster at `URL`"
+
 // clusterFlags are those that say where a run's NATS is.
 func clusterFlags(cmd *cobra.Command, o *runtime.Options) {
 	natsFlag(cmd, &o.NATS, "keep the run on the NATS cluster at `URL`")
@@ -45,7 +47,7 @@ func natsFlag(cmd *cobra.Command, target *string, help string) {
 // onCluster gives cmd a --nats flag, with which remote runs in place of its own function, local.
 func onCluster(cmd *cobra.Command, remote func(ctx context.Context, c *cluster.Cluster, args []string, local func([]string) error) error) *cobra.Command {
 	var target string
-	natsFlag(cmd, &target, "look for runs on the NATS cluster at `URL`")
+	natsFlag(cmd, &target, findOnCluster)
 	local := cmd.RunE
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if target == "" {

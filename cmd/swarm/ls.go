@@ -15,11 +15,7 @@ import (
 func lsCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "ls", Short: "List runs, newest first", Example: "  swarm ls", Args: cobra.NoArgs}
 	asJSON := jsonFlag(cmd)
-	cmd.RunE = func(*cobra.Command, []string) error {
-		entries, err := store.Default().List()
-		if err != nil {
-			return err
-		}
+	show := func(entries []store.Entry) error {
 		if *asJSON {
 			return printJSON(entries)
 		}
@@ -36,5 +32,12 @@ func lsCommand() *cobra.Command {
 			return table.Flush()
 		})
 	}
-	return cmd
+	cmd.RunE = func(*cobra.Command, []string) error {
+		entries, err := store.Default().List()
+		if err != nil {
+			return err
+		}
+		return show(entries)
+	}
+	return listsCluster(cmd, show)
 }

@@ -88,10 +88,14 @@ func rootCommand() *cobra.Command {
 	)
 	group("Read runs",
 		lsCommand(),
-		statusCommand(),
-		showCommand(),
-		tailCommand(),
-		rmCommand(),
+		viewsCluster(statusCommand(), false),
+		viewsCluster(showCommand(), false),
+		viewsCluster(tailCommand(), true),
+		removesFromCluster(rmCommand()),
+	)
+	group("Add machines",
+		workerCommand(),
+		workersCommand(),
 	)
 	return root
 }

@@ -34,11 +34,11 @@ type Copy struct {
 	blobs events.Blobs
 	whole bool // every blob is wanted, not only the bodies of events
 
-	file     *os.File
-	held     *bufio.Reader // the part of the file that has yet to be compared with the stream
-	seq      int64
-	last     events.Type
-	messages jetstream.MessagesContext
+	file      *os.File
+	held      *bufio.Reader // the part of the file that has yet to be compared with the stream
+	seq       int64
+	last      events.Type
+	messages  jetstream.MessagesContext
 	delivered uint64 // by messages
 }
 

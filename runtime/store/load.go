@@ -104,11 +104,18 @@ func (s Store) entry(id string) Entry {
 	if err != nil {
 		return Entry{RunID: id, Status: Damaged, Error: err.Error()}
 	}
+	entry := EntryOf(id, &first, &last)
+	if entry.Status == swarm.Running && !events.Live(s.Dir(id)) {
+		entry.Status = swarm.Stale
+	}
+	return entry
+}
+
+// EntryOf describes a run from its first and last event. One that has not ended is running.
+func EntryOf(id string, first, last *events.Event) Entry {
 	entry := Entry{RunID: id, Name: first.Data.Name, Status: swarm.Running, Started: first.Timestamp, Updated: last.Timestamp, Tasks: first.Data.Total}
 	if last.Type == events.RunCompleted {
 		entry.Status, entry.Done, entry.Usage = swarm.Status(last.Data.Status), &last.Data.Current, last.Data.Usage
-	} else if !events.Live(s.Dir(id)) {
-		entry.Status = swarm.Stale
 	}
 	return entry
 }

@@ -24,6 +24,7 @@ type Config struct {
 	Model string `json:"model,omitzero"`
 
 	Providers map[string]Provider `json:"providers,omitzero"`
+	Cluster   Cluster             `json:"cluster,omitzero"`
 
 	Market Market `json:"market,omitzero"`
 
