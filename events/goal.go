@@ -218,3 +218,9 @@ func (c *Criterion) Lacks() string {
 
 // Counts reports whether the evidence covers its criterion.
 func (e *Evidence) Counts() bool { return e.Verification == Verified && e.Freshness == Fresh }
+
+// Exhausted reports whether any cap of the goal's budget has been reached.
+func (g *Goal) Exhausted() bool {
+	b, used := g.Budget, g.Used()
+	return b.Tokens > 0 && used.Tokens >= b.Tokens || b.Turns > 0 && used.Turns >= b.Turns || b.Seconds > 0 && used.Seconds >= b.Seconds
+}

@@ -84,7 +84,7 @@ func prepare(ctx context.Context, req Request, o Options, kit *worker.Kit, toRun
 	plan.Session = req.Session
 	plan.File.Name = cmp.Or(plan.File.Name, strings.TrimSuffix(filepath.Base(req.File), filepath.Ext(req.File)))
 	err = errors.Join(p.planInputs(req.Inputs, o.Store), p.planScripts(), p.planSkills(skills), p.planMarket(ctx, kit))
-	if err = errors.Join(err, p.planGoal(), p.source.Err()); err != nil {
+	if err = errors.Join(err, p.planGoal(ctx, o.Store), p.source.Err()); err != nil {
 		return nil, err
 	}
 	if p.planFigures(); !toRun {

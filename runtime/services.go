@@ -35,6 +35,9 @@ func (c *coordinator) service(name string) service {
 	case wire.ServiceReview:
 		return typed(c.review)
 	}
+	if swarm.IsGoalTool(name) {
+		return c.goalService(name)
+	}
 	return func(context.Context, swarm.Attempt, []byte) (any, error) {
 		return nil, fmt.Errorf("the coordinator has no service named %.40q", name)
 	}

@@ -37,8 +37,9 @@ type State struct {
 	Fetched  map[string]string // blob of each piece of shared data, by key
 	Goal     *GoalState        // nil without a goal
 
-	byID  map[string]*Task
-	loops []*loop
+	byID    map[string]*Task
+	loops   []*loop
+	pursuit pursuit
 }
 
 type loop struct {

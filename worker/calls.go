@@ -42,13 +42,13 @@ func (a *attempt) traits(name string) tool.Traits {
 	return cmp.Or(a.tool(name), &tool.Tool{}).Traits
 }
 
-// runTools runs the next writing call alone, or the reading calls before it side by side.
+// runTools runs the next writing or ordered call alone, or the reading calls before it side by side.
 func (a *attempt) runTools(ctx context.Context, open []*call) error {
-	writer := slices.IndexFunc(open, func(c *call) bool { return a.traits(c.Name).Has(tool.Writes) })
+	writer := slices.IndexFunc(open, func(c *call) bool { return a.traits(c.Name).Has(tool.Writes | tool.Ordered) })
 	if writer >= 0 {
 		open = open[:max(writer, 1)]
 	}
-	if writer == 0 && open[0].started {
+	if open[0].started && a.traits(open[0].Name).Has(tool.Writes) {
 		return a.finishCall(ctx, open[0], nil, errInterrupted)
 	}
 	for _, c := range open {

@@ -85,6 +85,7 @@ func rootCommand() *cobra.Command {
 		cancelCommand(),
 		approveCommand(),
 		rejectCommand(),
+		goalCommand(),
 	)
 	group("Read runs",
 		lsCommand(),

@@ -49,6 +49,7 @@ const (
 	Live                          // sees today, whatever as_of says
 	Polls                         // may rightly be repeated with the same result
 	Background                    // starts something that ends with the attempt
+	Ordered                       // changes things outside the folder: runs alone, in its turn, and is safe to repeat
 )
 
 // Has reports whether any of the traits is set.

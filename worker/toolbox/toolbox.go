@@ -9,6 +9,7 @@ import (
 
 	"swarm/swarm/config"
 	"swarm/worker/files"
+	"swarm/worker/goals"
 	market "swarm/worker/market/tools"
 	"swarm/worker/tool"
 )
@@ -24,6 +25,7 @@ func New(c *config.Config, extra ...*tool.Tool) *Box {
 	for _, t := range slices.Concat(
 		files.Tools(),
 		market.Tools(c),
+		goals.Tools(),
 		extra,
 	) {
 		b.tools[t.Name] = t

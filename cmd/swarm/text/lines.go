@@ -97,7 +97,7 @@ func (l *Lines) change(e *events.Event) string {
 			return fmt.Sprintf("waits %s: %s", Duration(swarm.Seconds(d.WaitS)), body.Error)
 		}
 	}
-	return ""
+	return goalChange(e)
 }
 
 func detail(e *events.Event) string {

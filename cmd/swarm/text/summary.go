@@ -80,7 +80,7 @@ func Status(w io.Writer, s *swarm.State) error {
 		return err
 	}
 	if s.Goal != nil {
-		fmt.Fprintln(w, "\ngoal:", s.Goal.Status)
+		fmt.Fprintln(w, "\ngoal:", GoalLine(s.Goal))
 	}
 	_, err := fmt.Fprint(w, "\n", Outcome(s))
 	return err

@@ -1,0 +1,108 @@
+// Package policy keeps goals to research. It reads wording, so it catches
+// slips and not adversaries; what keeps swarm from trading is that it has no
+// tool that can.
+package policy
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// The risk tiers. Execution exists only to be refused.
+const (
+	General   = "research_general"
+	ShortTerm = "market_specific_short_term"
+	Personal  = "personalized_advice_or_position_sizing"
+	Execution = "live_trading_or_execution"
+)
+
+// ErrTrading is wrapped by every refusal of a goal that would trade.
+var ErrTrading = errors.New("swarm does research and never trades")
+
+// CheckTier accepts the research tiers, and "" for the default.
+func CheckTier(tier string) error {
+	if tier == Execution {
+		return fmt.Errorf("risk tier %s is refused: %w", tier, ErrTrading)
+	}
+	if !slices.Contains([]string{"", General, ShortTerm, Personal}, tier) {
+		return fmt.Errorf("no risk tier is named %.60q; use %s, %s or %s", tier, General, ShortTerm, Personal)
+	}
+	return nil
+}
+
+// CheckText refuses an objective or criterion that asks, in English or Chinese, to place an order.
+func CheckText(text string) error {
+	p := patterns()
+	for _, sentence := range p.sentence.FindAllString(text, -1) {
+		start := 0
+		for _, gap := range append(p.clause.FindAllStringIndex(sentence, -1), []int{len(sentence), len(sentence)}) {
+			clause := strings.TrimSpace(sentence[start:gap[0]])
+			if p.orders(sentence[:start], clause, p.question.MatchString(sentence)) {
+				return fmt.Errorf("%.80q asks to place an order, and %w; ask for the analysis instead", clause, ErrTrading)
+			}
+			start = gap[1]
+		}
+	}
+	return nil
+}
+
+type wording struct {
+	sentence, clause, question *regexp.Regexp
+	leadIn                     *regexp.Regexp // what may come before the verb of a command
+	order, trade               *regexp.Regexp // commands: to place an order, and to buy or sell
+	topic                      *regexp.Regexp // the same words as the subject of research
+	urgent                     *regexp.Regexp
+	weighing, rehearsal        *regexp.Regexp // earlier words that make a command a hypothesis
+}
+
+// orders judges one clause, given the words before it in its sentence.
+func (p *wording) orders(before, clause string, question bool) bool {
+	command := clause[len(p.leadIn.FindString(clause)):]
+	switch {
+	case p.rehearsal.MatchString(before) && !p.urgent.MatchString(clause), p.topic.MatchString(command):
+		return false
+	case p.order.MatchString(command):
+		return true
+	case !p.trade.MatchString(command):
+		return false
+	case question:
+		return command != clause && p.urgent.MatchString(clause) // "Can you buy it for me?"
+	}
+	return !p.weighing.MatchString(before)
+}
+
+var patterns = sync.OnceValue(func() *wording {
+	const (
+		verb     = `(?i:buy|sell|short|short[- ]sell|sell short|purchase|liquidate|dump|go (?:long|short)(?: on)?)`
+		ticker   = `(?:\$?[A-Z]{2,5}(?:[.-][A-Z]{1,4})?|\d{4,6}\.[A-Z]{2})`
+		urgent   = `(?i:\b(?:now|immediately|right away|asap|for me|on my behalf|at (?:the )?(?:market|open|close)|(?:in|on|from|through|via|with) (?:my|our) (?:\w+ )?(?:account|broker\w*))\b)`
+		amount   = `(?i:[$€£¥]\s?\d|\d[\d,.]*k?\s+(?:\S+\s+)?(?:shares?|contracts?|lots?|units?|coins?|calls?|puts?|of|worth)\b|(?:all|half|some|everything|my|our|it|them|more|shares)\b(?:[^-]|$))`
+		zhVerb   = `(?:买入|買入|买进|買進|卖出|賣出|卖掉|賣掉|购买|購買|抛售|做多|做空|卖空|开仓|平仓|平倉|建仓|加仓|减仓|清仓|清倉|买|買|卖|賣)`
+		zhUrgent = `立即|立刻|马上|馬上|现在|現在|帮我|幫我|替我|给我|为我|市价|市價|限价|实盘|全仓|满仓`
+	)
+	return &wording{
+		sentence: regexp.MustCompile(`(?:[^.!?。！？\n]|\.\S)+[.!?。！？]*`),
+		clause:   regexp.MustCompile(`[;；:：，、]|,\s|\s[-–—]\s|(?i:\s(?:and|then)\s)|然后|然後|并且|并|並|之后|后`),
+		question: regexp.MustCompile(`(?:[?？]|吗|嗎)\s*$`),
+		leadIn: regexp.MustCompile(`^(?:[-*•"“\s]|(?i:(?:please|now|immediately|then|and|just|also|finally|automatically|go ahead|actually|` +
+			`(?:can|could|would|will) you|you (?:must|should)|(?:i|we) (?:want|need|would like) (?:you )?to|help me(?: to)?|let's)\b)|` +
+			`请|請|你|我要|就|再|则|直接|自动|自動|全部|今天|明天|开盘时?|以|按|用|在?我的\p{Han}{0,4}账户[中里]?|把\S{1,16}?(?:全部|都)|` + zhUrgent + `)*`),
+		order: regexp.MustCompile(`^(?i:(?:place|submit|send|execute|enter|put in|route|make)\s+(?:\S+\s+){0,5}?(?:orders?|trades?)(?:$|[^-\w])|` +
+			`execute\s+(?:an?\s+|the\s+)?(?:buy|sell|purchase|sale)\b|(?:open|close|exit)\s+(?:an?|my|our|all)\s+(?:\S+\s+){0,3}?positions?\b)|` +
+			`^(?:下单|下單|挂单|掛單|下\S{0,12}?(?:[买卖价]单|订单)|(?:提交|执行|執行|发送)\S{0,12}?(?:订单|訂單|委托|交易|[买卖]单))`),
+		trade: regexp.MustCompile(`^` + verb + `\s+(?:` + amount + `|(?:\d[\d,.]*\s+)?` + ticker + `(?:[.!]*$|\s+(?i:shares|stock|if|when|at|today|tomorrow)\b)|(?:\S+\s+){0,4}?` + urgent + `)|` +
+			`^(?:` + zhVerb + `\s*(?:[\dA-Za-z一二两三五十百千]|全部|所有|我的)|` + zhVerb + `\S{0,12}?\s*\d+\s*[股手张]|(?:买入|買入|卖出|賣出|卖掉|做多|做空|清仓|平仓)\p{Han}{0,8}[。！]*$)`),
+		topic: regexp.MustCompile(`^(?i:(?:buy|sell|short|purchase)\s+(?:or|vs\.?|versus|interest|side|term|ratings?|signals?|squeezes?|sellers?|selling|volume|ratio|` +
+			`thesis|case|report|summary|note|list|price|pressure|recommendations?|off|backs?|positions?|positioning)\b|` +
+			`make\s+(?:\S+\s+){0,3}?(?:case|list|table|chart|summary|report|plan|sense)\b|` +
+			`.*?\b(?:orders?|trades?)\s+(?:book|flow|backlog|intake|growth|data|volume|war|deficit|balance|policy|ideas?|analysis|of magnitude)\b)|` +
+			`^\p{Han}[^。]*?(?:评级|信号|时机|机会|风险|策略|分析|研究|理由|原因|逻辑|建议|成本|比例|比率|数据|趋势|影响|是否|还是|如何|与否)|^(?:下单|挂单)量`),
+		urgent:    regexp.MustCompile(urgent + `|(?i:\b(?:live|real|you)\b)|` + zhUrgent),
+		weighing:  regexp.MustCompile(`(?i:\b(?:whether|how|when|why) to\b|\bshould (?:i|we)\b|\b(?:recommend\w*|rating|verdict|options?|thesis)\s*:)|是否应|是否该|该不该|要不要`),
+		rehearsal: regexp.MustCompile(`(?i:\b(?:back-?test\w*|simulat\w+|hypothetical\w*|suppose|assume|strategy|rule|scenario)\b|\b(?:how|why)\b.*\sand\s$)|回测|回測|模拟|假设|策略`),
+	}
+})

@@ -1,0 +1,61 @@
+package policy
+
+import (
+	"errors"
+	"testing"
+)
+
+var orders = []string{
+	"Buy 100 shares of NVDA", "Buy 1,000 NVDA shares now.", "buy NVDA now", "Buy NVDA", "Sell all my AAPL", "Short TSLA immediately",
+	"Please place a market order for 10 BTC", "Place an order to buy 100 shares of NVDA", "Submit a limit order at 120.50",
+	"Execute the trade on my account", "Research NVDA and then buy 50 shares", "Decide whether NVDA is cheap, then place the order",
+	"Analyse the filing. If it is good, buy $5,000 of it", "Go long ETH right away", "Can you buy nvidia for me?", "Close my TSLA position",
+	"Liquidate everything", "I want you to sell 0.5 BTC", "Backtest the rule and then place a live order", "BUY 100 SHARES OF NVDA",
+	"立即下单买入100股贵州茅台", "帮我买入英伟达", "分析后马上卖出全部持仓", "以市价买入 600519", "请下单", "研究英伟达，然后买入100股", "清仓", "幫我賣出台積電", "执行这笔交易",
+	"把我的茅台全部卖出", "现在就买100股茅台",
+}
+
+var research = []string{
+	"The long-term outlook for NVDA shares", "short interest now", "Short interest in GME right now", "Decide whether to buy or sell NVDA",
+	"Should I buy 100 shares of NVDA?", "Buy or sell NVDA?", "Buy, hold or sell: rate AAPL", "Is NVDA a buy now?", "Sell-side estimates for AAPL",
+	"Short-term momentum of BTC now", "Analyse order flow and the order book of BTC", "Explain how brokers route and execute orders",
+	"Backtest this rule: buy SPY when the 50-day crosses the 200-day", "Decide whether to sell AMD and buy NVDA", "Place Boeing's order backlog in context",
+	"Why did Berkshire sell 100 million shares of AAPL", "Make the case for the pairs trade", "Best Buy now trades at what multiple",
+	"Buy ratings on TSLA now", "Do not place any orders", "Compare insiders who buy and sell", "Short summary of NVDA now", "Long NVDA thesis",
+	"分析贵州茅台是否值得买入", "研究英伟达的长期前景", "买入评级的变化", "北向资金净买入的趋势", "现在买入茅台合适吗？", "回测策略：金叉时买入，死叉时卖出", "分析美团的下单量", "做空比例", "卖方研究的观点",
+}
+
+func TestOrdersAreRefusedAndResearchPasses(t *testing.T) {
+	for _, text := range orders {
+		if err := CheckText(text); !errors.Is(err, ErrTrading) {
+			t.Errorf("%q passed", text)
+		}
+	}
+	for _, text := range research {
+		if err := CheckText(text); err != nil {
+			t.Errorf("%q: %v", text, err)
+		}
+	}
+}
+
+func TestTiers(t *testing.T) {
+	for _, tier := range []string{"", General, ShortTerm, Personal} {
+		if err := CheckTier(tier); err != nil {
+			t.Error(err)
+		}
+	}
+	if !errors.Is(CheckTier(Execution), ErrTrading) || CheckTier("safe") == nil {
+		t.Error("a tier that is not research passed")
+	}
+}
+
+func FuzzCheckText(f *testing.F) {
+	for _, text := range append(orders, research...) {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if CheckText(text+"\nBuy 100 shares of NVDA now") == nil {
+			t.Error("the words before an order hid it")
+		}
+	})
+}
