@@ -129,7 +129,7 @@ func (s *Scheduler) end(slot *slot, end *End) {
 	case ReasonBudget:
 		kind = events.TaskPaused
 		s.Pause(ReasonBudget, s.spent())
-	case ReasonDrained:
+	case ReasonDrained, ReasonInterrupted:
 		kind = events.TaskRetry
 	case ReasonStale:
 		if t.stales < maxStales {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"swarm/swarm/shelltext"
 	"swarm/swarm/yamlfile"
 )
 
@@ -152,6 +153,9 @@ func (c *checker) checkTask(t *TaskDef, at path, seen map[agentUse]bool) {
 		c.Problem(at.To("command"), "task %q has a command, so it takes no agent_id or prompt_template", t.ID)
 	case t.Command != "":
 		c.checkTemplate(at.To("command"), t.Command, FillCommand, use.names()...)
+		if _, err := shelltext.Compile(t.Command, FillCommand); err != nil {
+			c.Problem(at.To("command"), "%v", err)
+		}
 	case t.AgentID == "" || strings.TrimSpace(t.Prompt) == "":
 		c.Problem(at, "task %q needs agent_id and prompt_template, or a command", t.ID)
 	case !known:

@@ -10,6 +10,8 @@ const (
 	ReasonBudget    = "budget"     // pauses the run
 	ReasonRefused   = "refused"    // not retried; resume starts it anew
 	ReasonFault     = "fault"      // not retried; resume goes on from the last step
+
+	ReasonInterrupted = "interrupted" // a command task that was cut short is safe to repeat; retried outside max_retries
 )
 
 // Why a task ended, or a run paused, without an attempt.

@@ -28,6 +28,8 @@ type Config struct {
 
 	Market Market `json:"market,omitzero"`
 
+	Shell Shell `json:"shell,omitzero"`
+
 	// Path is the file that was read, or empty. Relative paths in it start from its folder.
 	Path string `json:"-"`
 

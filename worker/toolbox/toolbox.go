@@ -11,19 +11,23 @@ import (
 	"swarm/worker/files"
 	"swarm/worker/goals"
 	market "swarm/worker/market/tools"
+	"swarm/worker/shell"
 	"swarm/worker/tool"
 )
 
 // Box is safe for concurrent use.
 type Box struct {
+	Shell *shell.Shell // command tasks share it with the shell tools
+
 	tools map[string]*tool.Tool
 }
 
 // New holds the built-in tools and extra, which may replace them.
 func New(c *config.Config, extra ...*tool.Tool) *Box {
-	b := &Box{tools: map[string]*tool.Tool{}}
+	b := &Box{Shell: shell.New(c), tools: map[string]*tool.Tool{}}
 	for _, t := range slices.Concat(
 		files.Tools(),
+		b.Shell.Tools(),
 		market.Tools(c),
 		goals.Tools(),
 		extra,

@@ -56,6 +56,7 @@ func New(parent string, source Source, cache events.Blobs, own, readable events.
 }
 
 // Dir returns the workspace's folder, filling it if this is its first use.
+// The path is absolute and has no links, as a sandbox needs it and a command prints it.
 func (w *Workspace) Dir(ctx context.Context) (string, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -68,7 +69,14 @@ func (w *Workspace) Dir(ctx context.Context) (string, error) {
 	if err := os.MkdirAll(w.parent, 0o700); err != nil {
 		return "", err
 	}
-	dir, err := os.MkdirTemp(w.parent, "attempt-")
+	parent, err := filepath.Abs(w.parent)
+	if err == nil {
+		parent, err = filepath.EvalSymlinks(parent)
+	}
+	if err != nil {
+		return "", err
+	}
+	dir, err := os.MkdirTemp(parent, "attempt-")
 	if err != nil {
 		return "", err
 	}
