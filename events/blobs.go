@@ -153,6 +153,22 @@ func (b Blobs) extract(root *os.Root, name string, file File) error {
 	return errors.Join(err, out.Close())
 }
 
+// Link takes a blob from a store on the same file system without copying it.
+func (b Blobs) Link(from Blobs, hash string) error {
+	file, err := os.Open(from.Path(hash))
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if err := errors.Join(file.Sync(), os.MkdirAll(b.Dir, 0o700)); err != nil {
+		return err
+	}
+	if err := os.Link(from.Path(hash), b.Path(hash)); err != nil && !errors.Is(err, os.ErrExist) {
+		return err
+	}
+	return SyncDir(b.Dir)
+}
+
 // Adopt links every blob of another run into this one.
 func (b Blobs) Adopt(from Blobs) error {
 	entries, err := os.ReadDir(from.Dir)

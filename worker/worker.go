@@ -57,6 +57,8 @@ type Worker struct {
 	// Embedded marks a worker that shares the coordinator's process and server,
 	// and so can never be cut off from it.
 	Embedded bool
+	// RunBlobs are an embedded worker's way round the object store, which holds what it carries in memory.
+	RunBlobs events.Blobs
 	Log      zerolog.Logger
 
 	// Joined, if set, is called once the worker can be given jobs.
