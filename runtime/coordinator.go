@@ -86,7 +86,7 @@ func (c *coordinator) open(ctx context.Context, plan *swarm.Plan, state *swarm.S
 	if !c.NoLocalWorker {
 		w := &worker.Worker{
 			Kit: c.kit, Link: c.bus.worker, Concurrency: plan.File.Concurrency, Dir: filepath.Join(c.scratch(), "worker"),
-			OnlyRun: c.id, Embedded: c.NATS == "", Log: c.Log,
+			OnlyRun: c.id, Embedded: c.NATS == "", RunBlobs: c.blobs, Log: c.Log,
 		}
 		c.helpers.Go(func() {
 			if err := w.Run(c.alive); c.alive.Err() == nil {

@@ -63,7 +63,7 @@ func (a *attempt) attach(ctx context.Context, req *wire.Request) error {
 			}
 			room -= size
 			req.Blobs[hash], err = a.cache.blobs.Get(hash)
-		} else {
+		} else if !a.worker.Embedded || a.worker.RunBlobs.Link(a.cache.blobs, hash) != nil {
 			err = a.link.Upload(ctx, a.job.Run, a.cache.blobs, hash)
 		}
 		if err != nil {
