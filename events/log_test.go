@@ -148,3 +148,20 @@ func FuzzRead(f *testing.F) {
 		_, _, _ = Ends(dir) // must not panic
 	})
 }
+
+// The log is written by one JSON library and read by another.
+func FuzzWhatIsWrittenReadsBack(f *testing.F) {
+	f.Add("价格 \"a\"\n\x00\u2028😀\\u12", 0.1, int64(1)<<60)
+	f.Fuzz(func(t *testing.T, text string, number float64, count int64) {
+		written, err := Marshal(Event{V: Version, Seq: count, TaskID: text, Data: Data{ElapsedS: number, Usage: &Usage{USD: &number}}, Body: &Body{
+			Text: text, Calls: []Call{{Arguments: text}}, Files: Files{text: {Size: count}}, Detail: Encode([]string{text}),
+		}})
+		if err != nil {
+			return // NaN
+		}
+		var e Event
+		if err := parse(written, &e); err != nil || !bytes.Equal(Encode(e), written) {
+			t.Fatalf("%s read back as %s, %v", written, Encode(e), err)
+		}
+	})
+}
