@@ -24,6 +24,23 @@ func (l *Ledger) Join(ctx context.Context, ref Ref, asOf string, budget events.E
 	})
 }
 
+// Carry adds evidence that this ledger judged for an earlier goal with the same
+// criteria. Its freshness is judged anew, and its hashes at completion.
+func (l *Ledger) Carry(ctx context.Context, ref Ref, rows []events.Evidence) (*events.Goal, error) {
+	return l.change(ctx, ref, nil, func(g *events.Goal) error {
+		for _, row := range rows {
+			if _, err := (Which{ID: row.CriterionID}).in(g); err != nil {
+				return err
+			}
+			if !slices.ContainsFunc(g.Evidence, func(e events.Evidence) bool { return e.ID == row.ID }) {
+				row.Revision = g.Revision
+				g.Evidence = append(g.Evidence, row)
+			}
+		}
+		return nil
+	})
+}
+
 // Spend sets what a run has used in all. That is no change to the goal, so the revision stays.
 func (l *Ledger) Spend(ctx context.Context, id, run string, used events.Effort) error {
 	_, err := l.writer.ExecContext(ctx, `UPDATE goals SET body = json_patch(body, ?) WHERE id = ?`,

@@ -106,6 +106,7 @@ func (c *coordinator) run(ctx context.Context, isNew bool) (*swarm.State, error)
 	defer ticks.Stop()
 	for cancelled := ctx.Done(); ; {
 		c.sched.Advance()
+		c.fault = errors.Join(c.fault, c.carryEvidence())
 		c.publishArtifacts()
 		// Whoever sees run_completed must find the artifacts written.
 		if c.sched.Idle() && c.fault == nil && c.writing == 0 {

@@ -136,12 +136,31 @@ func (c *coordinator) enterSession(ctx context.Context) (*events.Goal, error) {
 
 // restoreGoal rebuilds the goal from the log, where this machine's ledger lacks it or is behind.
 func (c *coordinator) restoreGoal(ctx context.Context) error {
-	for _, e := range c.sched.Goal.Evidence {
-		if err := copyBlob(c.blobs, c.goal.ledger.Copies, e.Copy.Hash); err != nil {
+	if err := c.restoreCopies(c.sched.Goal.Evidence); err != nil {
+		return err
+	}
+	return c.goal.ledger.Restore(ctx, *c.sched.Goal)
+}
+
+func (c *coordinator) restoreCopies(rows []events.Evidence) error {
+	for _, row := range rows {
+		if err := copyBlob(c.blobs, c.goal.ledger.Copies, row.Copy.Hash); err != nil {
 			return err
 		}
 	}
-	return c.goal.ledger.Restore(ctx, *c.sched.Goal)
+	return nil
+}
+
+// carryEvidence gives the goal the evidence of the tasks that this batch reuses, so that they need not be paid for again.
+func (c *coordinator) carryEvidence() error {
+	rows := c.sched.ReusedEvidence()
+	if len(rows) == 0 {
+		return nil
+	}
+	if err := c.restoreCopies(rows); err != nil {
+		return err
+	}
+	return errors.Join(unlessRefused(c.goal.ledger.Carry(c.alive, goal.RefTo(c.sched.Goal), rows)), c.syncGoal(c.alive, false))
 }
 
 // copyBlob passes over a blob that is missing: the audit refuses evidence without its copy.

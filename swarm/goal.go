@@ -88,10 +88,7 @@ func (s *State) applyGoal(e *events.Event) error {
 	case e.Type == events.TaskStarted && e.Body != nil:
 		p.shown[t.ID] = s.Goal.ID
 	case e.Type == events.ToolResult && IsGoalTool(e.Data.Tool) && e.Data.Status == "ok":
-		// The result may have been cut, so it is searched and not parsed.
-		if _, rest, ok := strings.Cut(e.Content().Text, `"goal_id":"`); ok {
-			p.shown[t.ID], _, _ = strings.Cut(rest, `"`)
-		}
+		p.shown[t.ID] = cmp.Or(member(e, "goal_id"), p.shown[t.ID])
 	case e.Type == events.AgentNote && e.Data.Reason == NoteGoal && e.Data.From == "":
 		// The note counts, and not goal_continuation: a crash between them must not cost a round.
 		p.shown[t.ID], p.baseline[t.conversation()], p.suppressed = s.Goal.ID, s.progress(), false
@@ -102,6 +99,13 @@ func (s *State) applyGoal(e *events.Event) error {
 		s.reopenOwner(t, e)
 	}
 	return nil
+}
+
+// member finds an id in a goal tool's result. That may have been cut, so it is searched and not parsed.
+func member(result *events.Event, name string) string {
+	_, rest, _ := strings.Cut(result.Content().Text, `"`+name+`":"`)
+	id, _, _ := strings.Cut(rest, `"`)
+	return id
 }
 
 func (s *State) applySnapshot(e *events.Event) error {

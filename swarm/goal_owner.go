@@ -114,15 +114,46 @@ func (s *Scheduler) CapByGoal(g *GoalState) {
 }
 
 // mustServeGoal reports whether t has to run for the goal's sake, though it
-// could be reused: it owns an open goal, or what it did is in another goal.
+// could be reused: it owns an open goal, or what it did for its goal cannot be
+// taken over with it.
 func (s *Scheduler) mustServeGoal(t *Task) bool {
 	if s.Goal != nil && s.Goal.Workable() && s.ownsGoal(t) {
 		return true
 	}
-	if s.Goal != nil && s.Donor.Goal != nil && s.Goal.ID == s.Donor.Goal.ID {
-		return false
-	}
-	return slices.ContainsFunc(s.donorOf(t).Steps, func(e events.Event) bool {
+	return !s.sharesDonorsAim() && slices.ContainsFunc(s.donorOf(t).Steps, func(e events.Event) bool {
 		return e.Type == events.ToolResult && e.Data.Status == "ok" && IsGoalTool(e.Data.Tool) && e.Data.Tool != GetGoalTool
 	})
+}
+
+// sharesDonorsAim reports whether evidence for the donor's goal is evidence for this run's.
+func (s *Scheduler) sharesDonorsAim() bool {
+	if s.Goal == nil || s.Donor == nil || s.Donor.Goal == nil {
+		return false
+	}
+	return s.Goal.Objective == s.Donor.Goal.Objective &&
+		slices.EqualFunc(s.Goal.Criteria, s.Donor.Goal.Criteria, func(a, b events.Criterion) bool { return a.Text == b.Text })
+}
+
+// ReusedEvidence lists the evidence that comes with the tasks reused since the last Drain, as rows of the run's own goal.
+func (s *Scheduler) ReusedEvidence() []events.Evidence {
+	if !s.sharesDonorsAim() || s.Goal.ID == s.Donor.Goal.ID {
+		return nil
+	}
+	added := map[string]bool{}
+	for i := range s.out.Events {
+		if e := &s.out.Events[i]; e.Type == events.ToolResult && e.Data.Tool == AddEvidenceTool && e.Data.From != "" {
+			added[member(e, "evidence_id")] = true
+		}
+	}
+	var rows []events.Evidence
+	for _, row := range s.Donor.Goal.Evidence {
+		if !added[row.ID] {
+			continue
+		}
+		if i := slices.IndexFunc(s.Donor.Goal.Criteria, func(c events.Criterion) bool { return c.ID == row.CriterionID }); i >= 0 {
+			row.CriterionID = s.Goal.Criteria[i].ID
+		}
+		rows = append(rows, row)
+	}
+	return rows
 }
