@@ -92,6 +92,8 @@ func rootCommand() *cobra.Command {
 		viewsCluster(statusCommand(), false),
 		viewsCluster(showCommand(), false),
 		viewsCluster(tailCommand(), true),
+		reportCommand(),
+		serveCommand(),
 		removesFromCluster(rmCommand()),
 	)
 	group("Add machines",
