@@ -20,14 +20,23 @@ const (
 func (s *State) upstreamText(t *Task, tokens int) string {
 	inputs := s.Inputs(t)
 	whole := renderInputs(inputs, math.MaxInt)
-	need := EstimateTokens(whole)
-	if need <= int64(tokens) {
-		return whole
+	text := whole
+	// What is kept may be denser than what is cut, so the guess is checked.
+	for room := len(whole); room > 0; {
+		need := EstimateTokens(text)
+		if need <= int64(tokens) {
+			break
+		}
+		room = int(int64(min(room, utf8.RuneCountInString(text))) * int64(tokens) / need * 99 / 100)
+		text = shareRoom(inputs, whole, room)
 	}
-	total := utf8.RuneCountInString(whole)
-	room := int(int64(total) * int64(tokens) / need)
+	return text
+}
+
+// shareRoom cuts whole, which sets out inputs, to about room characters.
+func shareRoom(inputs []Input, whole string, room int) string {
 	sizes := make([]int, len(inputs))
-	left := room - total // what the tags take is spoken for
+	left := room - utf8.RuneCountInString(whole) // what the tags take is spoken for
 	for i, in := range inputs {
 		sizes[i] = utf8.RuneCountInString(in.Task.told())
 		left += sizes[i]

@@ -23,9 +23,11 @@ func (a *attempt) converse(ctx context.Context) (string, error) {
 	if err := a.restore(ctx); err != nil {
 		return "", err
 	}
-	specs := a.specs()
+	specs, err := a.specs(ctx)
+	if err != nil {
+		return "", err
+	}
 	for {
-		var err error
 		switch open := a.talk.open(); {
 		case a.talk.last != nil:
 			var result string
@@ -65,15 +67,19 @@ func (a *attempt) restore(ctx context.Context) error {
 	return err
 }
 
-func (a *attempt) specs() []model.ToolSpec {
+func (a *attempt) specs(ctx context.Context) ([]model.ToolSpec, error) {
 	specs := make([]model.ToolSpec, len(a.tools))
 	for i, t := range a.tools {
 		specs[i] = model.ToolSpec{Name: t.Name, Description: t.Description, Schema: t.Schema()}
-		if t.Describe != nil {
-			specs[i].Description = t.Describe(a.given)
+		if t.Menu != nil {
+			menu, err := t.Menu(ctx, a.env)
+			if err != nil {
+				return nil, err
+			}
+			specs[i].Description += "\n" + menu
 		}
 	}
-	return specs
+	return specs, nil
 }
 
 // advise tells the agent what it must know before its next turn.
@@ -85,7 +91,7 @@ func (a *attempt) advise() {
 	if news := a.env.News(); len(news) > 0 {
 		a.note(swarm.NoteNews, strings.Join(news, "\n"))
 	}
-	if c.toolsOff || len(a.tools) == 0 && c.rounds == 0 {
+	if c.toolsOff || c.warned || len(a.tools) == 0 && c.rounds == 0 {
 		return
 	}
 	const answerNow = "You have no tools in this turn. Give your final answer from what you have, and say what you could not do."

@@ -150,32 +150,42 @@ func (a *attempt) await(ctx context.Context, t *tool.Tool, arguments string, war
 
 // finishCall journals a result together with the files as the call left them.
 func (a *attempt) finishCall(ctx context.Context, c *call, value any, failure error) error {
-	body, data, traits := &events.Body{}, a.callData(c), a.traits(c.Name)
+	body := &events.Body{}
 	if failure == nil {
 		body.Text, body.Whole, failure = tool.Fit(value, swarm.Cite(a.job.Task, c.number), a.cache.blobs)
 	}
 	if errors.Is(failure, syscall.ENOSPC) {
 		return failure // the model cannot mend a full disk
 	}
+	if err := a.recordResult(c, value, body, failure); err != nil {
+		return err
+	}
+	return a.flush(ctx, nil)
+}
+
+// recordResult holds the journal's lock, so that snapshots are logged in the order in which they were taken.
+func (a *attempt) recordResult(c *call, value any, body *events.Body, failure error) (err error) {
 	a.mu.Lock()
+	defer a.mu.Unlock()
+	data, traits := a.callData(c), a.traits(c.Name)
 	if traits.Has(tool.Writes | tool.Saves) {
-		var err error
 		if body.Files, err = a.env.Workspace.Snapshot(); errors.Is(err, workspace.ErrTooMuch) {
 			failure = tool.Errorf("too_large", "%w; delete some, or keep scratch files in $TMPDIR", err)
 		} else if err != nil {
-			a.mu.Unlock()
 			return err
 		}
 	}
 	spool, _ := value.(tool.Spool)
-	data.Status, data.Source = statusOK, traits.Has(tool.Source)
+	_, uncited := value.(tool.Uncited)
+	data.Status, data.Source = statusOK, traits.Has(tool.Source) && !uncited
 	if failure != nil || spool.Failed {
 		data.Status, data.Source = statusError, false
 	}
 	if failure != nil {
-		body.Text, body.Whole = tool.ErrorText(failure), ""
+		if body.Text, body.Whole, err = tool.FitError(failure, swarm.Cite(a.job.Task, c.number), a.cache.blobs); err != nil {
+			return err
+		}
 	}
 	a.recordLocked(events.Event{Type: events.ToolResult, Data: data, Body: body})
-	a.mu.Unlock()
-	return a.flush(ctx, nil)
+	return nil
 }

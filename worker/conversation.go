@@ -30,6 +30,7 @@ type conversation struct {
 	cuts     int           // turns running that the agent's own token limit ended
 	rounds   int
 	toolsOff bool
+	warned   bool           // of repeating itself, since its last turn
 	notes    map[string]int // how many of each kind
 
 	// The provider's count of the messages before counted; later ones are estimated.
@@ -89,6 +90,7 @@ func (c *conversation) applyTurn(e *events.Event) {
 		c.answer = ""
 	}
 	turn := *e
+	c.warned = false
 	c.answer, c.carry, c.last, c.latest = c.answer+body.Text, false, &turn, nil
 	if m.Text == "" && len(m.Calls) == 0 {
 		return // providers refuse an empty message
@@ -118,6 +120,8 @@ func (c *conversation) applyNote(kind, text string) {
 	switch kind {
 	case swarm.NoteContinue:
 		c.carry = true
+	case swarm.NoteRepeat:
+		c.warned = true
 	case swarm.NoteLastTurn:
 		c.toolsOff = true
 	case swarm.NoteFigures:
@@ -190,7 +194,9 @@ func (c *conversation) repeats(exempt func(name string) bool) int {
 			if call.result.Whole != "" { // the text names its own call
 				seen = call.result.Whole
 			}
-			fmt.Fprintf(&round, "%q %q %q\n", call.Name, call.Arguments, seen)
+			arguments := jsontext.Value(call.Arguments)
+			_ = arguments.Format(jsontext.ReorderRawObjects(true)) // invalid JSON is compared as it is
+			fmt.Fprintf(&round, "%q %q %q\n", call.Name, []byte(arguments), seen)
 		}
 		if count > 0 && round.String() != wanted {
 			break

@@ -3,6 +3,7 @@ package files
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -39,12 +40,17 @@ func read(ctx context.Context, env *tool.Env, in readInput) (any, error) {
 	defer file.Close()
 	fields := tool.Fields{"path": in.Path}
 	if info, err := file.Stat(); err == nil && info.IsDir() {
-		return list(fields, file, in.Offset.Offset)
+		return List(fields, file, in.Offset.Offset)
 	}
-	return tool.PageText(fields, file, in.Offset.Offset, tool.Room)
+	text, err := Text(file)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w; read_document reads PDFs", in.Path, err)
+	}
+	return tool.PageText(fields, text, in.Offset.Offset, tool.Room)
 }
 
-func list(fields tool.Fields, dir *os.File, offset int) (any, error) {
+// List pages the names in a folder.
+func List(fields tool.Fields, dir *os.File, offset int) (any, error) {
 	entries, err := dir.ReadDir(-1)
 	if err != nil {
 		return nil, err
@@ -81,9 +87,12 @@ func edit(ctx context.Context, env *tool.Env, in editInput) (any, error) {
 		return nil, err
 	}
 	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(file, workspace.MaxBytes))
+	content, err := io.ReadAll(io.LimitReader(file, workspace.MaxBytes+1))
 	if err != nil {
 		return nil, err
+	}
+	if len(content) > workspace.MaxBytes {
+		return nil, tool.Errorf("too_large", "%s is larger than the limit of %d MB", in.Path, workspace.MaxBytes>>20)
 	}
 	if n := strings.Count(string(content), in.OldText); n != 1 || in.OldText == "" {
 		return nil, tool.Errorf("bad_arguments", "old_text must occur exactly once in %s, and occurs %d times", in.Path, n)

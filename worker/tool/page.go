@@ -1,8 +1,6 @@
 package tool
 
 import (
-	"bufio"
-	"errors"
 	"io"
 	"maps"
 	"strings"
@@ -17,6 +15,8 @@ import (
 type Offset struct {
 	Offset int `json:"offset,omitzero" jsonschema:"Where to start; 0 at first. While paging.complete is false there is more: call again with the same arguments and offset set to paging.next_offset."`
 }
+
+func (Offset) paged() {}
 
 // Paging says which part of the whole a page is: in records for a list, in characters for text.
 type Paging struct {
@@ -54,7 +54,7 @@ func PageList[T any](fields Fields, key string, records []T, offset, limit int) 
 		return nil, err
 	}
 	taken, size := []jsontext.Value{}, 0
-	for i := offset; i < len(records) && size <= limit; i++ {
+	for i := offset; i < len(records) && size <= max(limit, 0); i++ {
 		record, err := events.Marshal(records[i])
 		if err != nil {
 			return nil, err
@@ -69,19 +69,9 @@ func PageList[T any](fields Fields, key string, records []T, offset, limit int) 
 // PageText gives, under "content", as many characters from offset on as fit in
 // limit. It reads r to its end in constant memory.
 func PageText(fields Fields, r io.Reader, offset, limit int) (jsontext.Value, error) {
-	in := bufio.NewReaderSize(r, 64<<10)
-	var taken []rune
-	total := 0
-	for ; ; total++ {
-		char, _, err := in.ReadRune()
-		if errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return nil, err
-		}
-		if total >= offset && len(taken) <= limit {
-			taken = append(taken, char)
-		}
+	taken, total, err := window(r, offset, max(limit, 1))
+	if err != nil {
+		return nil, err
 	}
 	if err := checkOffset(offset, total); err != nil {
 		return nil, err

@@ -1,7 +1,6 @@
 package tool
 
 import (
-	"bufio"
 	"errors"
 	"io"
 	"os"
@@ -17,6 +16,8 @@ const (
 	Limit = 10_000
 	// Room is what a tool may fill. The rest is for the id by which a result is cited.
 	Room = Limit - 200
+	// errorRoom is for an error's message, which fits even if JSON escapes every character.
+	errorRoom = 1500
 )
 
 // Spool is a result too large for memory: Head, then the file at Path.
@@ -32,6 +33,8 @@ func Fit(value any, handle string, store events.Blobs) (text, whole string, err 
 	switch v := value.(type) {
 	case Spool:
 		return fitSpool(v, handle, store)
+	case Uncited:
+		return Fit(v.Value, handle, store)
 	case string:
 		text = strings.ToValidUTF8(v, "\ufffd")
 	default:
@@ -41,11 +44,21 @@ func Fit(value any, handle string, store events.Blobs) (text, whole string, err 
 		}
 		text = string(encoded)
 	}
-	if utf8.RuneCountInString(text) <= Room {
-		return text, "", nil
+	return fitText(text, Room, handle, store)
+}
+
+// FitError is Fit for a failure. However long its message, the result is valid JSON.
+func FitError(failure error, handle string, store events.Blobs) (text, whole string, err error) {
+	message, whole, err := fitText(failure.Error(), errorRoom, handle, store)
+	return errorText(failure, message), whole, err
+}
+
+func fitText(all string, limit int, handle string, store events.Blobs) (text, whole string, err error) {
+	if utf8.RuneCountInString(all) <= limit {
+		return all, "", nil
 	}
-	whole, err = store.Put([]byte(text))
-	return swarm.Cut(text, Room, handle), whole, err
+	whole, err = store.Put([]byte(all))
+	return swarm.Cut(all, limit, handle), whole, err
 }
 
 func fitSpool(s Spool, handle string, store events.Blobs) (text, whole string, err error) {
@@ -74,18 +87,7 @@ func fitSpool(s Spool, handle string, store events.Blobs) (text, whole string, e
 	defer copied.Close()
 	tail := make([]byte, end)
 	_, tailErr := copied.ReadAt(tail, stored.Size-end)
-	total, countErr := countRunes(copied)
+	_, total, countErr := window(copied, 0, 0)
 	text = swarm.CutEnds(string(start), string(tail), total, Room, handle)
 	return strings.ToValidUTF8(text, "\ufffd"), stored.Hash, errors.Join(tailErr, countErr)
-}
-
-func countRunes(r io.Reader) (int, error) {
-	in := bufio.NewReaderSize(r, 64<<10)
-	for n := 0; ; n++ {
-		if _, _, err := in.ReadRune(); errors.Is(err, io.EOF) {
-			return n, nil
-		} else if err != nil {
-			return n, err
-		}
-	}
 }

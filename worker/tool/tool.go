@@ -7,15 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/google/jsonschema-go/jsonschema"
 
 	"swarm/events"
-	"swarm/swarm/wire"
 )
 
 // DefaultTimeout applies to a tool that sets none.
@@ -25,8 +22,8 @@ const DefaultTimeout = time.Minute
 type Tool struct {
 	Name        string
 	Description string
-	// Describe, if set, replaces Description for one attempt.
-	Describe func(*wire.Assignment) string
+	// Menu, if set, lists what one attempt can choose from. It is added to the description.
+	Menu func(context.Context, *Env) (string, error)
 	// Check, if set, says why this machine cannot offer the tool.
 	Check  func() error
 	Schema func() jsontext.Value
@@ -37,6 +34,9 @@ type Tool struct {
 	Timeout time.Duration
 	Traits
 }
+
+// Uncited wraps a result of a Source tool that a model may have written, and so cannot cite.
+type Uncited struct{ Value any }
 
 // Traits say how the agent loop must treat a tool. They combine with |.
 type Traits uint
@@ -58,17 +58,7 @@ func (t Traits) Has(traits Traits) bool { return t&traits != 0 }
 // New makes a tool of a function. The schema comes from In: a field is
 // required unless tagged omitzero, and its jsonschema tag describes it.
 func New[In any](name, description string, traits Traits, run func(context.Context, *Env, In) (any, error)) *Tool {
-	schema := sync.OnceValue(func() *jsonschema.Resolved {
-		s, err := jsonschema.For[In](nil)
-		if err != nil {
-			panic(fmt.Sprintf("tool %s: %v", name, err))
-		}
-		resolved, err := s.Resolve(nil)
-		if err != nil {
-			panic(fmt.Sprintf("tool %s: %v", name, err))
-		}
-		return resolved
-	})
+	schema := sync.OnceValue(schemaOf[In])
 	return &Tool{
 		Name: name, Description: description, Traits: traits,
 		Schema: sync.OnceValue(func() jsontext.Value { return events.Encode(schema().Schema()) }),
@@ -80,25 +70,6 @@ func New[In any](name, description string, traits Traits, run func(context.Conte
 			return run(ctx, env, in)
 		},
 	}
-}
-
-func decodeArguments(arguments []byte, schema *jsonschema.Resolved, in any) error {
-	if strings.TrimSpace(string(arguments)) == "" {
-		arguments = []byte("{}")
-	}
-	var fields map[string]any
-	if err := events.Decode(arguments, &fields); err != nil {
-		return fmt.Errorf("the arguments are not a JSON object: %w", err)
-	}
-	for name, value := range fields {
-		if value == nil { // models send null for what they mean to leave out
-			delete(fields, name)
-		}
-	}
-	if err := schema.Validate(fields); err != nil {
-		return err
-	}
-	return events.Decode(events.Encode(fields), in)
 }
 
 // Call runs the tool. A panic comes back as an error.
@@ -126,7 +97,9 @@ func Errorf(kind, format string, args ...any) error {
 }
 
 // ErrorText is err as the model sees it.
-func ErrorText(err error) string {
+func ErrorText(err error) string { return errorText(err, fmt.Sprintf("%.*s", errorRoom, err)) }
+
+func errorText(err error, message string) string {
 	kind := "failed"
 	if e, ok := errors.AsType[*Error](err); ok {
 		kind = e.Type
@@ -139,5 +112,5 @@ func ErrorText(err error) string {
 		Status string `json:"status"`
 		Type   string `json:"error_type"`
 		Error  string `json:"error"`
-	}{"error", kind, fmt.Sprintf("%.1500s", err)}))
+	}{"error", kind, message}))
 }
