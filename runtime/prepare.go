@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"path/filepath"
 	"strings"
 	"time"
@@ -21,6 +22,8 @@ type Request struct {
 	File string
 	// Content, if set, is used in place of reading File.
 	Content []byte
+	// Skills holds built-in skills as NAME/SKILL.md. The user's own come first.
+	Skills fs.FS
 
 	Vars         map[string]string
 	Model        string
@@ -68,7 +71,7 @@ func prepare(ctx context.Context, req Request, o Options, kit *worker.Kit, toRun
 		}
 	}
 	p = &prepared{folder: filepath.Dir(req.File), toRun: toRun}
-	skills := findSkills(p.folder, kit.Config)
+	skills := findSkills(p.folder, kit.Config, req.Skills)
 	options := swarm.Options{
 		Vars: req.Vars, NoValues: !toRun, AllowMissing: req.AllowMissing, Model: req.Model, DefaultModel: kit.Config.DefaultModel(),
 		Concurrency: req.Concurrency, AsOf: req.AsOf, Budget: req.Budget, Redo: req.Redo, Today: time.Now().Format(time.DateOnly),
@@ -83,7 +86,8 @@ func prepare(ctx context.Context, req Request, o Options, kit *worker.Kit, toRun
 	plan := p.plan
 	plan.Session = req.Session
 	plan.File.Name = cmp.Or(plan.File.Name, strings.TrimSuffix(filepath.Base(req.File), filepath.Ext(req.File)))
-	err = errors.Join(p.planInputs(req.Inputs, o.Store), p.planScripts(), p.planSkills(skills), p.planMarket(ctx, kit))
+	p.planSkills(skills)
+	err = errors.Join(p.planInputs(req.Inputs, o.Store), p.planScripts(), p.planMarket(ctx, kit))
 	if err = errors.Join(err, p.planGoal(ctx, o.Store), p.source.Err()); err != nil {
 		return nil, err
 	}

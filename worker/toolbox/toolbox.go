@@ -8,10 +8,13 @@ import (
 	"slices"
 
 	"swarm/swarm/config"
+	"swarm/worker/calculate"
+	"swarm/worker/document"
 	"swarm/worker/files"
 	"swarm/worker/goals"
 	market "swarm/worker/market/tools"
 	"swarm/worker/shell"
+	"swarm/worker/skills"
 	"swarm/worker/tool"
 )
 
@@ -30,6 +33,7 @@ func New(c *config.Config, extra ...*tool.Tool) *Box {
 		b.Shell.Tools(),
 		market.Tools(c),
 		goals.Tools(),
+		[]*tool.Tool{calculate.Tool(), skills.Tool(), document.Tool()},
 		extra,
 	) {
 		b.tools[t.Name] = t

@@ -1,0 +1,76 @@
+// Package document is read_document, and the text of PDFs.
+package document
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"swarm/events"
+	"swarm/worker/files"
+	"swarm/worker/tool"
+	"swarm/worker/workspace"
+)
+
+const maxPDFBytes = 200 << 20
+
+// Tool is read_document.
+func Tool() *tool.Tool {
+	t := tool.New("read_document", "Read the text of a PDF or a text file, such as one under ../inputs.", tool.Source, read)
+	t.Timeout = 4 * time.Minute
+	return t
+}
+
+type input struct {
+	Path string `json:"file_path"`
+	tool.Offset
+}
+
+func read(ctx context.Context, env *tool.Env, in input) (any, error) {
+	file, err := env.Workspace.Open(ctx, in.Path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	var page any
+	if info, err := file.Stat(); err == nil && info.IsDir() {
+		return files.List(tool.Fields{"file_path": in.Path}, file, in.Offset.Offset)
+	}
+	text, err := textOf(ctx, env, bufio.NewReader(file))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", in.Path, err)
+	}
+	if page, err = tool.PageText(tool.Fields{"file_path": in.Path}, text, in.Offset.Offset, tool.Room); err != nil {
+		return nil, err
+	}
+	dir, err := env.Workspace.Dir(ctx)
+	if !strings.HasPrefix(file.Name(), filepath.Join(dir, workspace.Inputs)+"/") {
+		page = tool.Uncited{Value: page} // an agent wrote it
+	}
+	return page, err
+}
+
+func textOf(ctx context.Context, env *tool.Env, file *bufio.Reader) (io.Reader, error) {
+	if start, _ := file.Peek(64); !files.IsPDF(start) {
+		text, err := files.Text(file)
+		if err != nil {
+			return nil, fmt.Errorf("%w or a PDF", err)
+		}
+		return text, nil
+	}
+	content, err := io.ReadAll(io.LimitReader(file, maxPDFBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(content) > maxPDFBytes {
+		return nil, tool.Errorf("too_large", "it is larger than the limit of %d MB", maxPDFBytes>>20)
+	}
+	text, err := env.Shared(ctx, "read_document "+events.Hash(content), func(ctx context.Context) ([]byte, error) {
+		return PDFText(ctx, content)
+	})
+	return strings.NewReader(string(text)), err
+}

@@ -1,0 +1,55 @@
+package document
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"swarm/worker/tool"
+)
+
+func sample(t *testing.T, name string) []byte {
+	t.Helper()
+	content, err := os.ReadFile("testdata/" + name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return content
+}
+
+func TestPDFKeepsRowsAndPageNumbers(t *testing.T) {
+	var pages []int64
+	ctx := tool.WithCall(t.Context(), tool.CallInfo{Report: func(p tool.Progress) { pages = append(pages, p.Current, p.Total) }})
+	text, err := PDFText(ctx, sample(t, "report.pdf"))
+	const want = "[page 1]\nAnnual report of a test company\nRevenue 1,234.5 987.6\nNet income 210.4 180.2\n\n" +
+		"[page 2]\n[This page has no text. It may be a picture.]\n\n[page 3]\n营业收入增长\n\n"
+	if err != nil || string(text) != want || !slices.Equal(pages, []int64{1, 3, 2, 3, 3, 3}) {
+		t.Fatalf("got %q, %v, progress %v", text, err, pages)
+	}
+}
+
+func TestUnreadablePDFSaysWhy(t *testing.T) {
+	for want, content := range map[string][]byte{
+		"needs OCR": sample(t, "scan.pdf"), "invalid password": sample(t, "locked.pdf"), "damaged": sample(t, "report.pdf")[:300],
+	} {
+		if _, err := PDFText(t.Context(), content); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestAbandonedPDFsFreeTheirReaders(t *testing.T) {
+	for range 6 { // more than there are readers
+		ctx, cancel := context.WithCancel(t.Context())
+		_, err := PDFText(tool.WithCall(ctx, tool.CallInfo{Report: func(tool.Progress) { cancel() }}), sample(t, "report.pdf"))
+		if !errors.Is(err, context.Canceled) {
+			t.Fatal(err)
+		}
+	}
+	if _, err := PDFText(t.Context(), sample(t, "report.pdf")); err != nil {
+		t.Fatal(err)
+	}
+}
