@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"swarm/events"
 	"swarm/swarm"
@@ -12,43 +13,162 @@ import (
 	"swarm/worker/model"
 )
 
+// Reasons of a model_fault, besides the kinds of model.Error.
+const (
+	faultAdapted     = "adapted"     // the request was refused, and taken in another form
+	faultInterrupted = "interrupted" // the attempt ended during the call
+)
+
+// drainCheck is how soon a back-off notices that its worker is leaving.
+const drainCheck = 100 * time.Millisecond
+
+// modelCall is the calls and waits that it takes to get one turn.
+type modelCall struct {
+	*attempt
+	req   *model.Request
+	route *model.Route
+	sizes map[*model.Model]int64 // of contexts, where a server named a smaller one than we knew
+	fault *events.Event          // of the last call; it is logged once the wait after it is known
+}
+
 // callModel records one turn. A conversation that is too long comes back as a
 // *model.Error; any other error ends the attempt.
 func (a *attempt) callModel(ctx context.Context, req *model.Request) error {
-	err := a.stream(ctx, a.models[0], *req)
-	if fault, ok := errors.AsType[*model.Error](err); ok && fault.Kind == model.Broken {
-		return &ending{swarm.ReasonTransport, err}
+	c := &modelCall{attempt: a, req: req, route: model.NewRoute(a.models, a.job.Run+"/"+a.job.Epoch)}
+	err := c.untilAnswered(ctx)
+	if c.fault != nil {
+		a.record(*c.fault)
+	}
+	if fault, ok := errors.AsType[*model.Error](err); ok {
+		switch fault.Kind {
+		case model.Broken:
+			return &ending{swarm.ReasonTransport, err}
+		case model.Filtered:
+			return &ending{swarm.ReasonRefused, err}
+		}
 	}
 	return err
 }
 
-// stream makes one call within the budget, and records its turn or what its failure cost.
-func (a *attempt) stream(ctx context.Context, m *model.Model, req model.Request) (err error) {
-	if script, ok := a.given.Scripts[m.Name]; ok {
-		req.Names = append(append([]string{a.job.Task}, a.given.Names...), a.given.Agent.ID)
-		if req.Script, err = a.load(ctx, script.Hash); err != nil {
+func (c *modelCall) untilAnswered(ctx context.Context) error {
+	for {
+		m, wait, cause := c.route.Next()
+		if m == nil {
+			return cause
+		}
+		if wait > 0 {
+			c.fault = cmp.Or(c.fault, faultEvent(m, string(cause.Kind), cause.Text)) // or it is held back by another task's
+			c.fault.Data.WaitS = max(wait.Round(time.Millisecond), time.Millisecond).Seconds()
+		}
+		if c.fault != nil { // this settles the call's reservation, so it must come before the next
+			c.record(*c.fault)
+			c.fault = nil
+			if err := c.flush(ctx, nil); err != nil {
+				return err
+			}
+		}
+		if wait > 0 {
+			if err := c.backOff(ctx, wait); err != nil {
+				return err
+			}
+		} else if again, err := c.try(ctx, m); !again {
 			return err
 		}
 	}
+}
+
+func faultEvent(m *model.Model, reason, text string) *events.Event {
+	return &events.Event{Type: events.ModelFault, Data: events.Data{Model: m.Name, Reason: reason}, Body: &events.Body{Error: text}}
+}
+
+func (a *attempt) backOff(ctx context.Context, wait time.Duration) (err error) {
+	a.wait(func() {
+		for end := time.Now().Add(wait); err == nil && time.Now().Before(end); {
+			if a.worker.draining.Load() {
+				err = endf(swarm.ReasonDrained, "worker %s is leaving", a.worker.id)
+			} else {
+				err = sleep(ctx, min(drainCheck, time.Until(end)))
+			}
+		}
+	})
+	return err
+}
+
+// try makes one call within the budget, and records its turn or keeps what its failure cost.
+func (c *modelCall) try(ctx context.Context, m *model.Model) (again bool, err error) {
+	req, err := c.requestFor(ctx, m)
+	if err != nil {
+		return false, err
+	}
 	wanted := req.MaxOutputTokens
-	if req.MaxOutputTokens, err = a.reserve(ctx, m, &req); err != nil {
-		return err
+	if req.MaxOutputTokens, err = c.reserve(ctx, m, &req); err != nil {
+		return false, err
+	}
+	if next, wait, _ := c.route.Next(); next != m || wait > 0 { // it failed others while we waited for leave
+		return true, nil
 	}
 	var turn model.Turn
-	a.during(events.Data{Phase: swarm.PhaseLLM}, func() { turn, err = m.Stream(ctx, &req, a.pulse.Load().Text) })
-	data := events.Data{Model: m.Name, Usage: a.usage(m, &req, &turn)}
-	if err != nil {
-		a.record(events.Event{Type: events.ModelFault, Data: data, Body: &events.Body{Error: err.Error()}})
-		return err
+	began := time.Now()
+	c.during(events.Data{Phase: swarm.PhaseLLM}, func() { turn, err = m.Stream(ctx, &req, c.pulse.Load().Text) })
+	usage := c.usage(m, &req, &turn)
+	if err == nil {
+		c.route.Answered(m, began)
+		c.recordTurn(m, &turn, usage, req.MaxOutputTokens < wanted)
+		return false, nil
 	}
-	if data.Finish = turn.Finish; turn.Finish == model.Length && req.MaxOutputTokens < wanted {
+	c.fault = faultEvent(m, faultInterrupted, err.Error())
+	c.fault.Data.Usage = usage
+	fault, ok := errors.AsType[*model.Error](err)
+	if !ok {
+		return false, err
+	}
+	c.fault.Data.Reason = string(fault.Kind)
+	if fault.Kind == model.TooLong && fault.Context > 0 && c.room(fault.Context) < req.MaxOutputTokens && c.talk.size(req.Tools) < fault.Context {
+		c.sizes = map[*model.Model]int64{m: fault.Context} // it was the output limit that did not fit
+		return true, nil
+	}
+	if last := c.route.Failed(m, began, fault, usage != nil); last != nil {
+		return false, last
+	}
+	c.deadline.refund(time.Since(began))
+	return true, nil
+}
+
+func (c *modelCall) requestFor(ctx context.Context, m *model.Model) (req model.Request, err error) {
+	req = *c.req
+	req.MaxOutputTokens = min(req.MaxOutputTokens, c.room(cmp.Or(c.sizes[m], int64(m.Context))))
+	if c.talk.carry { // under a schema the rest of an answer would start over
+		req.Schema = nil
+	}
+	if script, ok := c.given.Scripts[m.Name]; ok {
+		req.Names = append(append([]string{c.job.Task}, c.given.Names...), c.given.Agent.ID)
+		req.Script, err = c.load(ctx, script.Hash)
+	}
+	return req, err
+}
+
+// room is the output that fits a context of that size, for servers that count the limit against it.
+func (c *modelCall) room(context int64) int64 {
+	return max(context-c.talk.size(c.req.Tools), context/8, 1)
+}
+
+func (a *attempt) recordTurn(m *model.Model, turn *model.Turn, usage *events.Usage, lowered bool) {
+	data := events.Data{Model: m.Name, Finish: turn.Finish, Usage: usage}
+	if turn.Finish == model.Length && lowered {
 		data.Reason = swarm.ReasonBudget
 	}
+	taken := map[string]bool{"": true}
 	for i := range turn.Calls {
-		turn.Calls[i].ID = cmp.Or(turn.Calls[i].ID, fmt.Sprintf("call_%d", len(a.talk.calls)+i+1))
+		call := &turn.Calls[i]
+		for n := len(a.talk.calls) + i + 1; taken[call.ID]; n++ {
+			call.ID = fmt.Sprintf("call_%d", n)
+		}
+		taken[call.ID] = true
 	}
 	a.record(events.Event{Type: events.ModelTurn, Data: data, Body: &events.Body{Text: turn.Text, Reasoning: turn.Reasoning, Calls: turn.Calls, Replay: turn.Replay}})
-	return nil
+	if turn.Adapted != "" {
+		a.record(*faultEvent(m, faultAdapted, turn.Adapted))
+	}
 }
 
 // reserve returns the output limit that the budget and the rate limit allow.
@@ -73,21 +193,27 @@ func (a *attempt) reserve(ctx context.Context, m *model.Model, req *model.Reques
 	return reply.Output, nil
 }
 
-// usage prices a call. Where the provider gave no count, whatever it streamed is estimated.
+// usage prices a call. Where the provider gave no count, or a stream broke before
+// the last one, what was streamed is estimated. A call that gave nothing has none.
 func (a *attempt) usage(m *model.Model, req *model.Request, turn *model.Turn) *events.Usage {
-	u := turn.Usage
-	if u.Tokens() == 0 {
-		u.OutputTokens = swarm.EstimateTokens(turn.Text) + swarm.EstimateTokens(turn.Reasoning)
-		for _, call := range turn.Calls {
-			u.OutputTokens += swarm.EstimateTokens(call.Name + call.Arguments)
-		}
-		if u.OutputTokens == 0 && turn.Finish == "" {
-			return nil
-		}
-		u.InputTokens, u.OutputTokens, u.Estimated = a.talk.size(req.Tools), min(u.OutputTokens, req.MaxOutputTokens), true
+	if !turn.Spent() && turn.Finish == "" {
+		return nil
 	}
-	if u.USD == nil && m.Price != nil {
-		u.USD = new((float64(u.InputTokens)*m.Price.Input + float64(u.OutputTokens)*m.Price.Output) / 1e6)
+	u := turn.Usage
+	if u.InputTokens == 0 {
+		u.InputTokens, u.Estimated = a.talk.size(req.Tools), true
+	}
+	if u.OutputTokens == 0 || turn.Finish == "" && u.USD == nil {
+		streamed := swarm.EstimateTokens(turn.Text) + swarm.EstimateTokens(turn.Reasoning)
+		for _, call := range turn.Calls {
+			streamed += swarm.EstimateTokens(call.Name + call.Arguments)
+		}
+		if streamed = min(streamed, req.MaxOutputTokens); streamed > u.OutputTokens {
+			u.OutputTokens, u.Estimated = streamed, true
+		}
+	}
+	if u.USD == nil {
+		u.USD = m.Cost(u)
 	}
 	return &u
 }

@@ -32,3 +32,10 @@ func (d *deadline) stop() {
 	d.timer.Stop()
 	d.cancel(nil)
 }
+
+// refund gives back time that was not the task's to lose.
+func (d *deadline) refund(lost time.Duration) {
+	d.pause()
+	d.left += lost
+	d.resume()
+}

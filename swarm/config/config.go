@@ -24,6 +24,7 @@ type Config struct {
 	Model string `json:"model,omitzero"`
 
 	Providers map[string]Provider `json:"providers,omitzero"`
+	Models    map[string]Model    `json:"models,omitzero"`
 	Cluster   Cluster             `json:"cluster,omitzero"`
 
 	Market Market `json:"market,omitzero"`
@@ -63,7 +64,9 @@ func Load() (*Config, error) {
 			return nil, err
 		}
 		c.Path = path
-		return c, yamlfile.Decode(path, content, c).Err()
+		doc := yamlfile.Decode(path, content, c)
+		c.checkProviders(doc)
+		return c, doc.Err()
 	}
 	return c, nil
 }

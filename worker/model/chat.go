@@ -1,118 +1,126 @@
 package model
 
 import (
-	"bufio"
-	"bytes"
-	"cmp"
-	"context"
-	"io"
-	"net/http"
-	"strings"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"swarm/events"
 )
 
-// chat speaks Chat Completions.
-type chat struct {
-	client         *http.Client
-	url, key, name string
+// The ways in which reasoning arrives, besides the fields of that name.
+const (
+	inTags  = "think"
+	inParts = "parts"
+)
+
+// chatReplay is the Replay of a Chat Completions turn.
+type chatReplay struct {
+	Field   string           `json:"field,omitzero"` // that the reasoning came in, and goes back in
+	Details []*detail        `json:"reasoning_details,omitempty"`
+	Extra   jsontext.Value   `json:"extra_content,omitzero"`
+	Calls   []jsontext.Value `json:"calls,omitempty"` // the extra_content of each
 }
 
-type object = map[string]any
-
-func (c *chat) body(req *Request) []byte {
-	messages := []object{{"role": "system", "content": req.System}}
-	for _, m := range req.Messages {
-		message := object{"role": m.Role, "content": m.Text}
-		if m.Role == Tool {
-			message["tool_call_id"] = m.CallID
+func chatBody(req *Request, history []Message, q quirk) object {
+	messages := append(make([]object, 0, 1+len(history)), object{"role": "system", "content": req.System})
+	for i := range history {
+		switch m := &history[i]; m.Role {
+		case Assistant:
+			messages = append(messages, chatAssistant(m, q))
+		case Tool:
+			messages = append(messages, object{"role": Tool, "tool_call_id": m.CallID, "content": m.Text})
+		default:
+			if q.has(noUserAfterTool) && i > 0 && history[i-1].Role == Tool {
+				messages = append(messages, object{"role": Assistant, "content": "I have the results."})
+			}
+			messages = append(messages, object{"role": User, "content": m.Text})
 		}
-		var calls []object
-		for _, call := range m.Calls {
-			calls = append(calls, object{"id": call.ID, "type": "function", "function": object{"name": call.Name, "arguments": call.Arguments}})
-			message["tool_calls"] = calls
-		}
-		messages = append(messages, message)
 	}
-	body := object{"model": c.name, "messages": messages, "stream": true, "stream_options": object{"include_usage": true}, "max_completion_tokens": req.MaxOutputTokens}
-	var tools []object
-	for _, t := range req.Tools {
-		tools = append(tools, object{"type": "function", "function": object{"name": t.Name, "description": t.Description, "parameters": t.Schema}})
+	body := object{"messages": messages}
+	if q.has(completionTokens) {
+		body["max_completion_tokens"] = req.MaxOutputTokens
+	} else {
+		body["max_tokens"] = req.MaxOutputTokens
 	}
-	if tools != nil && !req.NoTools {
-		body["tools"] = tools
+	if !q.has(noStreamOptions) {
+		body["stream_options"] = object{"include_usage": true}
+	}
+	if !req.NoTools || q.has(toolChoice) {
+		addTools(body, req, "none", func(t ToolSpec) object {
+			return object{"type": "function", "function": object{"name": t.Name, "description": t.Description, "parameters": t.Schema}}
+		})
 	}
 	if req.Temperature != nil {
 		body["temperature"] = *req.Temperature
 	}
-	return events.Encode(body)
+	if effort := req.ReasoningEffort; effort != "" && q.has(nestedEffort) {
+		body["reasoning"] = object{"effort": effort}
+	} else if effort != "" {
+		body["reasoning_effort"] = effort
+	}
+	if req.Schema != nil && q.has(jsonMode) {
+		body["response_format"] = object{"type": "json_object"}
+	} else if req.Schema != nil {
+		body["response_format"] = object{"type": "json_schema", "json_schema": schemaFormat(req.Schema)}
+	}
+	if q.has(nativeCache) {
+		addAutoCache(body, req, q)
+	}
+	return body
 }
 
-type chatChunk struct {
-	Choices []struct {
-		Delta struct {
-			Content string `json:"content"`
-			Calls   []struct {
-				Index    int         `json:"index"`
-				ID       string      `json:"id"`
-				Function events.Call `json:"function"`
-			} `json:"tool_calls"`
-		} `json:"delta"`
-		Finish string `json:"finish_reason"`
-	} `json:"choices"`
-	Usage *struct {
-		Input  int64 `json:"prompt_tokens"`
-		Output int64 `json:"completion_tokens"`
-	} `json:"usage"`
-	Error any `json:"error"`
+// addTools declares the tools. none is the protocol's tool_choice for a turn in which they may not be called.
+func addTools(body object, req *Request, none any, declare func(ToolSpec) object) {
+	if len(req.Tools) == 0 {
+		return
+	}
+	tools := make([]object, len(req.Tools))
+	for i, t := range req.Tools {
+		tools[i] = declare(t)
+	}
+	if body["tools"] = tools; req.NoTools {
+		body["tool_choice"] = none
+	}
 }
 
-func (c *chat) Stream(ctx context.Context, req *Request, onText func(string)) (turn Turn, err error) {
-	post, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url+"/chat/completions", bytes.NewReader(c.body(req)))
-	if err != nil {
-		return turn, errorf(Invalid, "%v", err)
+func chatAssistant(m *Message, q quirk) object {
+	message := object{"role": Assistant, "content": m.Text}
+	var replay chatReplay
+	if len(m.Replay) > 0 {
+		_ = events.Decode(m.Replay, &replay) // one written in another protocol has nothing for us
 	}
-	post.Header.Set("Content-Type", "application/json")
-	post.Header.Set("Authorization", "Bearer "+c.key)
-	res, err := c.client.Do(post)
-	if err != nil {
-		return turn, errorf(Broken, "%v", err)
+	switch replay.Field {
+	case "":
+	case inTags:
+		if len(m.Calls) > 0 {
+			message["content"] = thinkOpen + m.Reasoning + thinkClose + m.Text
+		}
+	case inParts:
+		message["content"] = []object{{"type": "thinking", "thinking": []object{textPart(m.Reasoning)}}, textPart(m.Text)}
+	default:
+		message[replay.Field] = m.Reasoning
 	}
-	defer res.Body.Close()
-	if res.StatusCode != http.StatusOK {
-		text, _ := io.ReadAll(io.LimitReader(res.Body, 2000))
-		return turn, errorf(Invalid, "%s: %s", res.Status, text)
+	if q.has(needsReasoning) && (len(m.Calls) > 0 || m.Reasoning != "") {
+		message["reasoning_content"] = m.Reasoning
 	}
-	var text strings.Builder
-	lines := bufio.NewScanner(res.Body)
-	for lines.Buffer(nil, 64<<20); lines.Scan(); {
-		data, ok := bytes.CutPrefix(lines.Bytes(), []byte("data:"))
-		if !ok || string(bytes.TrimSpace(data)) == "[DONE]" {
-			continue
-		}
-		var chunk chatChunk
-		if err := events.Decode(data, &chunk); err != nil || chunk.Error != nil {
-			return turn, errorf(Broken, "the stream failed: %.500s", data)
-		}
-		if chunk.Usage != nil {
-			turn.Usage = events.Usage{InputTokens: chunk.Usage.Input, OutputTokens: chunk.Usage.Output}
-		}
-		for _, choice := range chunk.Choices {
-			text.WriteString(choice.Delta.Content)
-			onText(choice.Delta.Content)
-			for _, part := range choice.Delta.Calls {
-				if part.Index >= len(turn.Calls) {
-					turn.Calls = append(turn.Calls, events.Call{ID: part.ID, Name: part.Function.Name})
-				}
-				turn.Calls[min(max(part.Index, 0), len(turn.Calls)-1)].Arguments += part.Function.Arguments
-			}
-			turn.Finish = cmp.Or(choice.Finish, turn.Finish)
+	if replay.Details != nil {
+		message["reasoning_details"] = replay.Details
+	}
+	if replay.Extra != nil {
+		message["extra_content"] = replay.Extra
+	}
+	calls := make([]object, len(m.Calls))
+	for i, call := range m.Calls {
+		calls[i] = object{"id": call.ID, "type": "function", "function": object{"name": call.Name, "arguments": call.Arguments}}
+		if i < len(replay.Calls) && replay.Calls[i].Kind() == '{' {
+			calls[i]["extra_content"] = replay.Calls[i]
+		} else if i == 0 && q.has(signedCalls) {
+			calls[i]["extra_content"] = object{"google": object{"thought_signature": "skip_thought_signature_validator"}}
 		}
 	}
-	turn.Text = text.String()
-	if turn.Finish == "" {
-		return turn, errorf(Broken, "the stream ended without a finish reason")
+	if len(calls) > 0 {
+		message["tool_calls"] = calls
 	}
-	turn.Finish = cmp.Or(map[string]string{"length": Length, "content_filter": Filter}[turn.Finish], Stop)
-	return turn, nil
+	return message
 }
+
+func textPart(text string) object { return object{"type": "text", "text": text} }

@@ -3,7 +3,6 @@ package model
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -74,6 +73,7 @@ type Turn struct {
 	Replay    jsontext.Value // signatures and the like, to be sent back with this turn
 	Finish    string
 	Usage     events.Usage // zero where the provider reported none
+	Adapted   string       // what the server refused, if the request had to change to be taken
 }
 
 // Streamer is a provider's protocol. With an error it returns what had arrived.
@@ -81,34 +81,25 @@ type Streamer interface {
 	Stream(ctx context.Context, req *Request, onText func(string)) (Turn, error)
 }
 
-// Model is a model that this machine can call.
+// Model is a model that this machine can call. It is shared, and never changed.
 type Model struct {
 	Streamer
 	Name     string // provider/name
 	Provider string
 	Context  int          // tokens
-	Price    *swarm.Price // nil if unknown
+	Price    *swarm.Price // the worst case; nil if unknown
 	Rate     swarm.Rate
+
+	tariff *tariff
+	health *health // of its provider
 }
 
-// Kind is what can be done about an Error.
-type Kind int
-
-// The kinds.
-const (
-	Broken  Kind = iota // the stream was cut or silent: try again
-	TooLong             // the conversation does not fit
-	Invalid             // trying again will not help
-)
-
-// Error is a failed call.
-type Error struct {
-	Kind Kind
-	Text string
-}
-
-func (e *Error) Error() string { return e.Text }
-
-func errorf(kind Kind, format string, args ...any) *Error {
-	return &Error{kind, fmt.Sprintf(format, args...)}
+// Cost is what u comes to in dollars, or nil for a model without a price.
+func (m *Model) Cost(u events.Usage) *float64 {
+	t := m.tariff
+	if t == nil {
+		return nil
+	}
+	fresh := max(0, u.InputTokens-u.CachedTokens-u.CacheWriteTokens)
+	return new((float64(fresh)*t.input + float64(u.CachedTokens)*t.cacheRead + float64(u.CacheWriteTokens)*t.cacheWrite + float64(u.OutputTokens)*t.output) / 1e6)
 }

@@ -1,0 +1,106 @@
+package model
+
+import (
+	"encoding/base64"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+const (
+	redacted = "[redacted]"
+	// partOfKey is the shortest piece of a key that gives an error's word away.
+	partOfKey = 8
+)
+
+// secrets is what a server is sent that must not come back: the key, and credentials in the URL.
+type secrets struct {
+	all    []string
+	strong []string // those that an answer cannot hold by chance, unlike "ollama" or "not-needed"
+}
+
+func secretsOf(key string, base *url.URL) secrets {
+	found := []string{key}
+	if user := base.User; user != nil {
+		password, ok := user.Password()
+		if found = append(found, password, base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password))); !ok {
+			found = append(found, user.Username())
+		}
+	}
+	for name, values := range base.Query() {
+		if !strings.Contains(name, "version") {
+			found = append(found, values...)
+		}
+	}
+	var s secrets
+	for _, secret := range found {
+		if len(secret) >= 4 {
+			s.all = append(s.all, secret)
+		}
+		if len(secret) >= 16 || len(secret) >= 10 && strings.ContainsAny(secret, "0123456789") {
+			s.strong = append(s.strong, secret)
+		}
+	}
+	return s
+}
+
+// fromAnswer removes whole keys and leaves all else as it is.
+func (s secrets) fromAnswer(text string) string {
+	for _, secret := range s.strong {
+		text = strings.ReplaceAll(text, secret, redacted)
+	}
+	return text
+}
+
+// settled is how much of a growing text can be shown: all but an end that may become a key.
+func (s secrets) settled(text string) int {
+	end := len(text)
+	for _, secret := range s.strong {
+		from := max(0, len(text)-len(secret)+1)
+		if whole := strings.LastIndex(text, secret); whole >= 0 {
+			from = max(from, whole+len(secret))
+		}
+		for i := from; i < end; i++ {
+			if text[i] == secret[0] && strings.HasPrefix(secret, text[i:]) {
+				end = i
+			}
+		}
+	}
+	return end
+}
+
+// fromError also removes each word that shows part of a key: cut short, masked or escaped.
+func (s secrets) fromError(text string) string {
+	text = s.fromAnswer(text)
+	var out strings.Builder
+	for text != "" {
+		end := strings.IndexAny(text, " \t\r\n\"'`<>()[]{},;:=&?/")
+		if end < 0 {
+			end = len(text)
+		}
+		word := text[:max(end, 1)]
+		text = text[len(word):]
+		if slices.ContainsFunc(s.all, func(secret string) bool { return shows(word, secret) }) {
+			word = redacted
+		}
+		out.WriteString(word)
+	}
+	return out.String()
+}
+
+func shows(word, secret string) bool {
+	word = strings.TrimRight(word, ".")
+	masked := strings.Contains(word, "*") || strings.Contains(word, "..") || strings.Contains(word, "…")
+	if word == secret || masked && strings.HasSuffix(word, secret[len(secret)-4:]) {
+		return true
+	}
+	if len(word) <= 10 && strings.Trim(word, "abcdefghijklmnopqrstuvwxyz") == "" {
+		return false // plain words also occur in stand-ins such as sk-no-key-required
+	}
+	for i := 0; i+partOfKey <= len(word); i++ {
+		if strings.Contains(secret, word[i:i+partOfKey]) {
+			return true
+		}
+	}
+	return false
+}
