@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -127,6 +128,11 @@ func (p *prepared) checkAsOf(kit *worker.Kit) {
 	if settings.AsOf > today {
 		p.warnf("as_of is %s, which has not come yet; agents are told that date all the same", settings.AsOf)
 		return
+	}
+	for _, name := range slices.Sorted(maps.Values(settings.Files)) {
+		if _, readable := p.plan.Inputs[filepath.Clean(name)]; readable {
+			p.warnf("%s is also among the inputs, where agents can read its rows after %s", name, settings.AsOf)
+		}
 	}
 	used := p.plan.UsedAgents()
 	for i := range p.plan.File.Agents {

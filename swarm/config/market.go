@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"net/url"
+	"strconv"
 	"strings"
 )
 
@@ -20,7 +21,7 @@ type Market struct {
 type MarketSource struct {
 	BaseURL SourceURL `json:"base_url,omitzero"`
 	// RequestsPerMinute is for one process. Too high a rate earns a ban of the address.
-	RequestsPerMinute int `json:"requests_per_minute,omitzero"`
+	RequestsPerMinute SourceRate `json:"requests_per_minute,omitzero"`
 	// UserAgent is required by the SEC, which wants a name and an e-mail address.
 	UserAgent string `json:"user_agent,omitzero"`
 }
@@ -37,6 +38,18 @@ func (u *SourceURL) UnmarshalText(text []byte) error {
 	parsed, err := url.Parse(string(*u))
 	if *u != SourceOff && (err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https") {
 		return errors.New("write an address that starts with http:// or https://, or off")
+	}
+	return nil
+}
+
+// SourceRate is a number of requests a minute.
+type SourceRate int
+
+// UnmarshalText refuses zero, which could be meant as none or as no limit.
+func (r *SourceRate) UnmarshalText(text []byte) error {
+	n, err := strconv.Atoi(string(text))
+	if *r = SourceRate(n); err != nil || n < 1 {
+		return errors.New("write a whole number above 0")
 	}
 	return nil
 }

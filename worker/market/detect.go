@@ -18,7 +18,7 @@ var notTickers = sync.OnceValue(func() map[string]bool {
 		APAC ASEAN BOE BOJ BRICS CN DOJ ECB EMEA EU FAA FCC FDA FED FTC HK IMF IRS JP LATAM NASA NATO NYC OECD OPEC PBOC PRC SEC UAE UK UN US USA WHO WTO
 		AGI AI API AR AWS CPU CSS CSV EDGAR EST FAQ GMT GPT GPU HBM HR HTML HTTP ID IOT IP IT JSON LLC LLM LLMS LNG LTD INC CORP PLC ML NATS NLP OEM OS PC PDF
 		PM PR QA RAG SAAS SDK SQL TBD TLDR TODO TV UI URL UTC UX VR XBRL XML YAML ASAP FYI ETA II III IV VI
-		ALL AM AN AND ANY ARE AS AT BE BEAR BULL BUT BUY BY CALL CAN DO DOWN FOR FROM GO HAS HIGH HOLD HOW IF IN IS LONG LOW ME MUST MY NEVER NEW NO NONE NOT
+		A I ALL AM AN AND ANY ARE AS AT BE BEAR BULL BUT BUY BY CALL CAN DO DOWN FOR FROM GO HAS HIGH HOLD HOW IF IN IS LONG LOW ME MUST MY NEVER NEW NO NONE NOT
 		NOTE NOW OF OK ON ONLY OR OUR PUT RISK SELL SHORT SO STOCK THAT THE THIS TO TOP UP VERY VS WE WHAT WHEN WHY WILL WITH YES YOU TRUE FALSE`) {
 		set[word] = true
 	}
@@ -30,11 +30,11 @@ var notTickers = sync.OnceValue(func() map[string]bool {
 func Detect(text string, bare bool) []string {
 	var found []string
 	for word := range strings.FieldsFuncSeq(text, func(r rune) bool {
-		return (r < 'a' || r > 'z') && !strings.ContainsRune(letters+digits+".-$&_", r)
+		return (r < 'a' || r > 'z') && !strings.ContainsRune(letters+digits+".-$&_^=", r)
 	}) {
 		alone := word == strings.TrimSpace(text)
-		word, tagged := strings.CutPrefix(strings.Trim(word, ".-"), "$")
-		if len(word) > 24 || !bare && !strings.ContainsAny(word, ".-") {
+		word, tagged := strings.CutPrefix(strings.Trim(word, ".-="), "$")
+		if len(word) > 24 || !bare && !strings.ContainsAny(word, ".-^=") {
 			continue
 		}
 		name := strings.ToUpper(word)
@@ -62,12 +62,15 @@ func isQualified(name string, capitals bool) bool {
 	base, suffix := cutLast(name, ".")
 	switch symbol.Venue {
 	case US:
-		return suffix == "US" && len(base) <= 7 || capitals && suffix != "" && len(base) > 1 && len(base) <= 4
+		ticker, class := cutLast(symbol.Code, "-")
+		return suffix == "US" && len(base) <= 7 || capitals && class != "" && len(ticker) > 1 && len(ticker) <= 3
 	case Crypto:
 		return !among(name, coins)
 	case Other:
 		coin, quote := cutLast(name, "-")
-		return capitals && (len(base) > 1 && madeOf(base, letters+digits+"-") && among(suffix, exchanges) || quote == "USD" && among(coin, coins))
+		listed := len(base) > 1 && madeOf(base, letters+digits+"-&") && among(suffix, exchanges)
+		index := name[0] == '^' && len(name) > 3 && madeOf(name[1:2], letters)
+		return capitals && (listed || index || quote == "USD" && among(coin, coins) || strings.HasSuffix(name, "=X") || strings.HasSuffix(name, "=F"))
 	}
 	return true
 }

@@ -98,7 +98,7 @@ func (s Series) AsOf(date string) Series {
 	}
 	s.Bars = slices.Clone(s.Bars)
 	scale := s.Newest().Close / s.Newest().AdjClose
-	usable := !slices.ContainsFunc(s.Bars, func(b Bar) bool { return b.AdjClose <= 0 || b.Close <= 0 })
+	usable := !slices.ContainsFunc(s.Bars, func(b Bar) bool { return b.AdjClose < 1e-12 || b.Close <= 0 })
 	for i := range s.Bars {
 		if b := &s.Bars[i]; !usable {
 			b.AdjClose = 0
@@ -135,7 +135,7 @@ func Day(date string) time.Time {
 func DaysBetween(from, to string) int { return int((Day(to).Unix() - Day(from).Unix()) / 86400) }
 
 // Table gives the bars as a header and rows, without the columns that the source lacks.
-func (s Series) Table() [][]string {
+func (s Series) Table(withAdjClose bool) [][]string {
 	rows := make([][]string, len(s.Bars)+1)
 	column := func(name string, cell func(Bar) string) {
 		if name != "date" && !slices.ContainsFunc(s.Bars, func(b Bar) bool { return cell(b) != "" }) {
@@ -157,7 +157,7 @@ func (s Series) Table() [][]string {
 	column("high", func(b Bar) string { return known(b.High) })
 	column("low", func(b Bar) string { return known(b.Low) })
 	column("close", func(b Bar) string { return Format(b.Close) })
-	if slices.ContainsFunc(s.Bars, func(b Bar) bool { return Round(b.AdjClose, 7) != Round(b.Close, 7) }) {
+	if withAdjClose {
 		column("adj_close", func(b Bar) string { return known(b.AdjClose) })
 	}
 	column("volume", func(b Bar) string { return known(b.Volume) })

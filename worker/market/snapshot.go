@@ -3,6 +3,7 @@ package market
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -32,7 +33,9 @@ func (s Snapshot) Text() string {
 		for _, note := range series.Caveats(s.AsOf) {
 			fmt.Fprintf(&out, "Note: %s.\n", note)
 		}
-		out.WriteString(CSV(series.Table()))
+		// A source's adjusted closes differ in their last digits from one fetch to the next, so only a file's are shown.
+		differs := slices.ContainsFunc(series.Bars, func(b Bar) bool { return Round(b.AdjClose, 6) != Round(b.Close, 6) })
+		out.WriteString(CSV(series.Table(differs && series.Adjustment == Unknown)))
 	}
 	for _, m := range s.Missing {
 		fmt.Fprintf(&out, "\n%s: market data is missing. Say so, and state no price for it from memory.\n", m.Symbol)
@@ -70,6 +73,9 @@ func (s Series) Caveats(date string) []string {
 	}
 	if s.Newest().Unfinished {
 		caveats = append(caveats, "the bar of "+s.Newest().Date+" is unfinished: its close is only the latest price")
+	}
+	if i := slices.IndexFunc(s.Bars, func(b Bar) bool { return b.Close <= 0 }); i >= 0 {
+		caveats = append(caveats, "the close of "+s.Bars[i].Date+" is not positive, so no return can be calculated across it")
 	}
 	return append(caveats, s.jumps()...)
 }

@@ -53,7 +53,7 @@ type Client struct {
 func (c Client) With(settings config.MarketSource) Client {
 	c.mirror = string(settings.BaseURL)
 	c.BaseURL = cmp.Or(c.mirror, c.BaseURL)
-	c.PerMinute = cmp.Or(max(settings.RequestsPerMinute, 0), c.PerMinute)
+	c.PerMinute = cmp.Or(int(settings.RequestsPerMinute), c.PerMinute)
 	c.UserAgent = cmp.Or(settings.UserAgent, c.UserAgent, "Mozilla/5.0 (compatible; swarm)")
 	return c
 }

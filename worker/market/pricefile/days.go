@@ -17,7 +17,9 @@ func rollUp(series *market.Series, rows []row) {
 			}
 		}
 	}
-	var ends []int32 // the time of each day's last row
+	days := min(len(rows), int(rows[len(rows)-1].at.day-rows[0].at.day)+1)
+	series.Bars = make([]market.Bar, 0, days)
+	ends := make([]int32, 0, days) // the time of each day's last row
 	for i := range rows {
 		r := &rows[i]
 		if i > 0 && r.at.day == rows[i-1].at.day {

@@ -65,6 +65,8 @@ func bareNumber(text string) (bare string, power int) {
 	}
 	before, after := text[:first], strings.TrimSpace(text[last+1:])
 	switch after {
+	case "-":
+		before = "-" + before
 	case "%":
 		power = -2
 	case "K", "k":
@@ -100,6 +102,9 @@ func plainMark(r rune) rune {
 	case '\u00a0', '\u202f':
 		return ' '
 	}
+	if r >= '！' && r <= '～' { // full-width forms
+		return r - '！' + '!'
+	}
 	return r
 }
 
@@ -122,10 +127,8 @@ func (s *sheet) number(text string) (float64, bool) {
 	if text == "" {
 		return math.NaN(), true
 	}
-	if s.decimal == '.' && isDigit(text[len(text)-1]) {
-		if value, err := strconv.ParseFloat(text, 64); err == nil {
-			return value, true
-		}
+	if value, ok := s.plainNumber(text); ok {
+		return value, true
 	}
 	if isBlank(text) {
 		return math.NaN(), true
@@ -141,6 +144,26 @@ func (s *sheet) number(text string) (float64, bool) {
 	}
 	value, err := strconv.ParseFloat(whole, 64)
 	return value, ok && err == nil && market.Finite(value)
+}
+
+// plainNumber is the quick way for nearly every cell: digits, and perhaps the decimal mark.
+// Up to 15 digits both numbers of the division are exact, so the result is what ParseFloat gives.
+func (s *sheet) plainNumber(text string) (float64, bool) {
+	if len(text) > 15 {
+		value, err := strconv.ParseFloat(text, 64)
+		return value, err == nil && s.decimal == '.'
+	}
+	digits, mark := 0, len(text)-1
+	for i := range len(text) {
+		if c := text[i]; isDigit(c) {
+			digits = digits*10 + int(c-'0')
+		} else if c == s.decimal && mark == len(text)-1 && i < mark {
+			mark = i
+		} else {
+			return 0, false
+		}
+	}
+	return float64(digits) / math.Pow10(len(text)-1-mark), true
 }
 
 // ungroup takes out thousands marks, which must stand where they belong: before

@@ -3,7 +3,6 @@ package pricefile
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -56,13 +55,6 @@ func (r *row) bar() market.Bar {
 
 // ReadFile is Read for a file on disk.
 func ReadFile(path, symbol string) (market.Series, error) {
-	if info, err := os.Stat(path); err != nil {
-		return market.Series{}, err
-	} else if info.IsDir() {
-		return market.Series{}, errors.New("it is a folder, not a CSV file")
-	} else if info.Size() > MaxBytes {
-		return market.Series{}, errTooLarge
-	}
 	file, err := os.Open(path)
 	if err != nil {
 		return market.Series{}, err
@@ -154,7 +146,7 @@ func (s *sheet) readRows(symbol string) ([]row, error) {
 		columns[i] = s.column(names)
 	}
 	owner := s.column(symbolNames)
-	rows := make([]row, 0, min(bytes.Count(s.content, []byte("\n"))+1, len(s.content)/32))
+	rows := make([]row, 0, min(bytes.Count(s.content, []byte("\n"))+1, len(s.content)/16))
 	wanted := map[string]bool{}
 	var owners []string // of each row
 	err := s.each(columns, func(r *record) error {

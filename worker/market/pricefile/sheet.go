@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"os"
 	"slices"
 	"strings"
 	"unicode"
@@ -41,6 +42,13 @@ type sheet struct {
 
 func load(r io.Reader) ([]byte, error) {
 	var buffer bytes.Buffer
+	if file, ok := r.(*os.File); ok {
+		if info, err := file.Stat(); err == nil && info.Size() > MaxBytes {
+			return nil, errTooLarge
+		} else if err == nil {
+			buffer.Grow(int(info.Size()) + bytes.MinRead)
+		}
+	}
 	if _, err := buffer.ReadFrom(io.LimitReader(r, MaxBytes+1)); err != nil {
 		return nil, err
 	}
@@ -169,10 +177,10 @@ func (s *sheet) each(columns []int, visit func(*record) error) error {
 	}
 	r := record{values: make([]float64, len(columns))}
 	var undated error // a row with numbers and no date, which only the end of a file may have
-	short := 0
+	short, quoted := 0, bytes.IndexByte(s.content, '"') >= 0
 	for r.line, r.cells = range s.body() {
-		if err := s.checkQuotes(&r); err != nil {
-			return err
+		if quoted && slices.ContainsFunc(r.cells, s.swallowsRows) {
+			return fmt.Errorf("line %d has a quote that is not closed", r.line)
 		}
 		text := cell(r.cells, s.date)
 		var ok bool
@@ -204,14 +212,9 @@ func (s *sheet) each(columns []int, visit func(*record) error) error {
 	return nil
 }
 
-// checkQuotes finds a quote that was never closed, and so took in the rows after it.
-func (s *sheet) checkQuotes(r *record) error {
-	for _, text := range r.cells {
-		if strings.IndexByte(text, '\n') >= 0 && strings.Count(text, string(s.comma)) >= len(s.header)-1 {
-			return fmt.Errorf("line %d has a quote that is not closed", r.line)
-		}
-	}
-	return nil
+// swallowsRows tells a cell with a quote that was never closed from one with a line break.
+func (s *sheet) swallowsRows(text string) bool {
+	return strings.IndexByte(text, '\n') >= 0 && strings.Count(text, string(s.comma)) >= len(s.header)-1
 }
 
 func isLabel(text string) bool {

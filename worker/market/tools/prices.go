@@ -93,7 +93,7 @@ func (c call) save(ctx context.Context, s market.Series, end string) (tool.Field
 	if notes := s.Caveats(c.today(end)); len(notes) > 0 {
 		fields["notes"] = notes
 	}
-	return fields, c.Workspace.Write(ctx, path, []byte(market.CSV(s.Table())))
+	return fields, c.Workspace.Write(ctx, path, []byte(market.CSV(s.Table(true))))
 }
 
 // today is the date up to which data is expected.
