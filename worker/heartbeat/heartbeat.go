@@ -29,7 +29,7 @@ type Pulse struct {
 	started    time.Time
 	spans      []*span
 	text       strings.Builder
-	progress   map[int]events.Event // the latest, by call
+	progress   map[int][]events.Event // by call, the latest of each stage
 	unanswered int
 	patience   int
 	lost       func()
@@ -113,8 +113,8 @@ func (p *Pulse) Text(delta string) {
 	p.arm()
 }
 
-// Progress replaces the unsent progress of the same call. Once that call's
-// span has ended, it is muted.
+// Progress replaces the unsent progress of the same call and stage, so that a
+// quick stage is still seen. Once that call's span has ended, it is muted.
 func (p *Pulse) Progress(e events.Event) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -122,9 +122,11 @@ func (p *Pulse) Progress(e events.Event) {
 		return
 	}
 	if p.progress == nil {
-		p.progress = map[int]events.Event{}
+		p.progress = map[int][]events.Event{}
 	}
-	p.progress[e.Data.Call] = e
+	const maxStages = 4 // of one call, in one sending
+	others := slices.DeleteFunc(p.progress[e.Data.Call], func(old events.Event) bool { return old.Data.Stage == e.Data.Stage })
+	p.progress[e.Data.Call] = append(others[:min(len(others), maxStages-1)], e)
 	p.arm()
 }
 
@@ -162,7 +164,7 @@ func (p *Pulse) take() []events.Event {
 		p.text.Reset()
 	}
 	for _, call := range slices.Sorted(maps.Keys(p.progress)) {
-		waiting = append(waiting, p.progress[call])
+		waiting = append(waiting, p.progress[call]...)
 	}
 	clear(p.progress)
 	return waiting
