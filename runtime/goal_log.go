@@ -110,6 +110,6 @@ func (c *coordinator) heedGoal(g *events.Goal, newStatus bool) {
 		c.sched.CapByGoal(g)
 	}
 	if g.StatusBy == events.ByPerson && (g.Status == events.GoalPaused || g.Status == events.GoalCancelled && newStatus) {
-		c.sched.Pause(swarm.ReasonGoal, "the user "+g.Status+" the goal. "+swarm.GoalAdvice(g))
+		c.sched.Pause(swarm.ReasonGoal, "the user "+g.Status+" the goal\n"+swarm.OpenCriteria(g)+"\n"+swarm.GoalAdvice(g))
 	}
 }

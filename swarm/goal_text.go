@@ -129,6 +129,13 @@ func GoalCommand(g *GoalState, words string) string {
 	return "swarm goal " + words + " " + SessionFlag(g)
 }
 
+func raiseBudget(g *GoalState) string {
+	return GoalCommand(g, "resume --budget-tokens N") + " (or --budget-turns, --budget-time)"
+}
+
+// OpenCriteria lists what g still lacks, a line each.
+func OpenCriteria(g *GoalState) string { return criteriaText(g.Open()) }
+
 // GoalAdvice says what a person can do about a goal that is not complete.
 func GoalAdvice(g *GoalState) string {
 	switch {
@@ -137,7 +144,9 @@ func GoalAdvice(g *GoalState) string {
 	case g.Closed():
 		return "It can no longer be met. Set another with: " + GoalCommand(g, "start OBJECTIVE")
 	case g.Exhausted():
-		return "Its budget is spent. Raise it with: " + GoalCommand(g, "resume --budget-tokens N") + " (or --budget-turns, --budget-time)"
+		return "Its budget is spent. Raise it with: " + raiseBudget(g)
+	case g.Status == events.GoalBudgetLimited && g.Budget != events.Effort{}:
+		return "If it is the goal's own budget that is spent, raise it with: " + raiseBudget(g)
 	case g.Status == events.GoalComplianceBlocked || !g.Workable() && g.StatusBy == events.ByPerson:
 		return "Let it go on with: " + GoalCommand(g, "resume")
 	case !slices.ContainsFunc(g.Open(), func(c events.Criterion) bool { return !c.Covered }):
@@ -153,7 +162,7 @@ func (s *State) goalOpen() string {
 	if g == nil || g.Status == events.GoalComplete {
 		return ""
 	}
-	lines := []string{strings.TrimSuffix(fmt.Sprintf("the goal is not complete: it is %s: %.500s", g.Status, g.Recap), ": "), criteriaText(g.Open()), GoalAdvice(g)}
+	lines := []string{strings.TrimSuffix(fmt.Sprintf("the goal is not complete: it is %s: %.500s", g.Status, g.Recap), ": "), OpenCriteria(g), GoalAdvice(g)}
 	again := "Then: swarm resume " + s.RunID
 	if owner := s.lastOwner(); owner != nil && !g.Closed() {
 		again += ", which gives " + owner.ID + " another try at what is still open"

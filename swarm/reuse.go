@@ -60,7 +60,7 @@ func (s *Scheduler) difference(t, old *Task) (reason, text string) {
 		return "unfinished", "it did not complete in the earlier run"
 	}
 	if s.mustServeGoal(t) {
-		return "goal", "the goal needs its evidence"
+		return "goal", "the goal needs its work"
 	}
 	now, then := s.makings(t), s.Donor.makings(old)
 	for i := range now {

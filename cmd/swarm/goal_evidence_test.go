@@ -56,8 +56,8 @@ func TestGoalSeesThroughLaundering(t *testing.T) {
 	for name := range rows {
 		tasks = append(tasks, name+", depends_on: [up]")
 	}
-	const head = "inputs: [filing.txt]\ngoal: {objective: Study it, max_continuations: 0}\nagents: [{id: a, tools: [bash, write_file, read_file, read_document]}]\ntasks:\n"
-	p, _ := goalProject(t, head+goalTasks(tasks...), func(c *st.Call) st.Reply {
+	const head = "inputs: [filing.txt]\ngoal: {objective: Study it, max_continuations: 0}\n"
+	p, _ := goalProject(t, head+team("tools: [bash, write_file, read_file, read_document]", tasks...), func(c *st.Call) st.Reply {
 		r, ok := rows[c.Prompt()]
 		if !ok {
 			return playing(sh("cat ../inputs/filing.txt > real.txt").And("write_file", "path", "typed.txt", "content", "Costs keep falling"))(c)
@@ -76,7 +76,7 @@ func TestGoalSeesThroughLaundering(t *testing.T) {
 func TestGoalRefusesAFileChangedAfterItWasCited(t *testing.T) {
 	t.Parallel()
 	needSandbox(t, "")
-	p, _ := goalProject(t, "inputs: [acme.csv]\ngoal: {objective: Study it, criteria: [A]}\nagents: [{id: a, tools: [bash, write_file]}]\ntasks:\n"+goalTasks("own"), playing(
+	p, _ := goalProject(t, "inputs: [acme.csv]\ngoal: {objective: Study it, criteria: [A]}\n"+team("tools: [bash, write_file]", "own"), playing(
 		st.Tool("bash", "command", "tail -n 2 ../inputs/acme.csv > p.csv").And("add_goal_evidence", "text", "It rose", "criterion_index", 1, "artifact_path", "p.csv"),
 		completing(st.Tool("write_file", "path", "p.csv", "content", "other"), 1),
 	))

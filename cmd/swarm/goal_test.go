@@ -20,18 +20,7 @@ const goalPrices = "Date,Open,High,Low,Close,Volume\n2024-06-26,101.10,103.20,10
 func goalFile(goalKeys, tools string, tasks ...string) string {
 	return fmt.Sprintf(`market: {symbols: [ACME], as_of: 2024-06-30, files: {ACME: acme.csv}}
 goal: {objective: Decide whether ACME is fairly priced, criteria: [State the thesis, {text: Use recent prices, max_age_days: 7}], %s}
-agents: [{id: a, tools: [%s], max_iterations: 40}]
-tasks:
-%s`, goalKeys, tools, goalTasks(tasks...))
-}
-
-// goalTasks takes "id" or "id, key: value". A task's prompt is its id.
-func goalTasks(tasks ...string) (out string) {
-	for _, task := range tasks {
-		id, _, _ := strings.Cut(task, ",")
-		out += fmt.Sprintf("  - {id: %s, agent_id: a, prompt_template: %s}\n", task, id)
-	}
-	return out
+`, goalKeys) + team("tools: ["+tools+"]", tasks...)
 }
 
 func goalProject(t *testing.T, file string, answer func(*st.Call) st.Reply) (*st.Project, *st.Model) {
@@ -170,7 +159,7 @@ func TestGoalResumeGivesTheOwnerAnotherChance(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct{ keys, more, owner, id string }{
 		"last":  {"", "", "own", "own"},
-		"named": {"owner: own", goalTasks("after, depends_on: [own]"), "own", "own"},
+		"named": {"owner: own", "  - {id: after, agent_id: a, prompt_template: after, depends_on: [own]}\n", "own", "own"},
 		"batch": {"", "", `own, for_each: '["x", "y"]'`, "own.2"},
 		"loop":  {"", "loops: [{tasks: [own], max_rounds: 2}]", "own", "own.r2"},
 	} {
@@ -239,7 +228,7 @@ func TestGoalCarriesOnInItsSession(t *testing.T) {
 
 func TestGoalOfASessionReachesAFileWithoutOne(t *testing.T) {
 	t.Parallel()
-	file := "market: {symbols: [ACME], files: {ACME: acme.csv}}\nagents: [{id: a}]\ntasks:\n" + goalTasks("own")
+	file := "market: {symbols: [ACME], files: {ACME: acme.csv}}\n" + team("", "own")
 	p, _ := goalProject(t, file, playing(
 		st.Tool("start_research_goal", "objective", "Something easier").And("update_research_goal_status", "status", "cancelled").
 			And("update_research_goal_status", "status", "complete", "audit", []map[string]any{{"criterion_index": 1, "result": events.Waived, "notes": "fine"}}),
@@ -260,7 +249,7 @@ func TestGoalOfASessionReachesAFileWithoutOne(t *testing.T) {
 
 func TestGoalStartedByAModel(t *testing.T) {
 	t.Parallel()
-	file := "market: {symbols: [ACME], files: {ACME: acme.csv}}\nagents: [{id: a, tools: [start_research_goal]}]\ntasks:\n" + goalTasks("own")
+	file := "market: {symbols: [ACME], files: {ACME: acme.csv}}\n" + team("tools: [start_research_goal]", "own")
 	p, _ := goalProject(t, file, playing(
 		citing(st.Tool("get_research_goal"), 1).And("start_research_goal", "objective", "Study ACME", "risk_tier", "live_trading_or_execution"),
 		st.Tool("start_research_goal", "objective", "Study ACME").And("start_research_goal", "objective", "Value ACME", "criteria", []string{"A", "B"}),
@@ -281,7 +270,7 @@ func TestGoalBudgetHoldsAcrossRuns(t *testing.T) {
 	p, m := goalProject(t, goalFile("budget: {turns: 3}", "", "own"), playing(st.Reply{Text: "Done."}, st.Reply{Text: "Done."}, meeting()))
 	p.Run(3, "run", "task.yaml", "--session", "s")
 	wantGoal(p, events.GoalActive, 0)
-	st.Contains(t, p.Run(3, "run", "task.yaml", "--session", "s").Err.String(), "swarm goal resume --budget")
+	st.Contains(t, p.Run(3, "run", "task.yaml", "--session", "s").Err.String(), "swarm goal resume --budget", "2. Use recent prices")
 	p.Run(3, "resume")
 	if g := wantGoal(p, events.GoalBudgetLimited, 0); len(m.Calls()) != 3 || g.Used().Turns != 3 {
 		t.Fatalf("%d calls, and %+v used", len(m.Calls()), g.Used())
@@ -354,7 +343,7 @@ func TestGoalPolicyStopsATaskFile(t *testing.T) {
 		"objective: Study it, risk_tier: live_trading_or_execution": "never trades",
 		"objective: Study it, risk_tier: safe":                      "research_general",
 	} {
-		p, m := goalProject(t, "variables: [{name: x, default: NVDA}]\ngoal: {"+keys+"}\nagents: [{id: a}]\ntasks:\n"+goalTasks("own"), playing())
+		p, m := goalProject(t, "variables: [{name: x, default: NVDA}]\ngoal: {"+keys+"}\n"+team("", "own"), playing())
 		st.Contains(t, p.Run(2, "run", "task.yaml").Err.String(), want)
 		if p.Run(2, "validate", "task.yaml"); len(m.Calls()) > 0 {
 			t.Error("a model was called")

@@ -22,6 +22,9 @@ func Outcome(s *swarm.State) string {
 	if s.Error != "" {
 		out += Safe(s.Error) + "\n"
 	}
+	if s.Reason == swarm.ReasonBudget && s.Goal != nil && len(s.Goal.Open()) > 0 {
+		out += "the goal still lacks:\n" + Safe(swarm.OpenCriteria(s.Goal)) + "\n"
+	}
 	for _, t := range s.Finals() {
 		if len(t.Untraced) > 0 {
 			out += fmt.Sprintf("no source was found for these figures in %s: %s\n", t.ID, OneLine(strings.Join(t.Untraced, "; "), maxLine))
