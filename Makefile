@@ -1,10 +1,34 @@
 # Needs only Go and make, except where a target says otherwise.
 GO ?= go
 
-.PHONY: build test lint
+PREFIX ?= $(HOME)/.local
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+BUILD = CGO_ENABLED=0 $(GO) build -ldflags '-s -w -X main.stamped=$(VERSION)'
+
+.PHONY: build demo install dist test test-live lint bench
 
 build:
-	CGO_ENABLED=0 $(GO) build -ldflags '-s -w' -o bin/swarm ./cmd/swarm
+	$(BUILD) -o bin/swarm ./cmd/swarm
+
+demo: build
+	@test -n "$$SWARM_MODEL" || echo "SWARM_MODEL is not set, so a script plays the model's turns. All else is real; the prices are made up."
+	bin/swarm run examples/committee/task.yaml --model "$${SWARM_MODEL:-script/turns.yaml}"
+
+install: build
+	install -d "$(DESTDIR)$(PREFIX)/bin"
+	install bin/swarm "$(DESTDIR)$(PREFIX)/bin/swarm"
+
+PLATFORMS ?= linux_amd64 linux_arm64 darwin_amd64 darwin_arm64
+dist:
+	rm -rf dist
+	set -e; for platform in $(PLATFORMS); do \
+		name=swarm_$(VERSION)_$$platform; \
+		GOOS=$${platform%_*} GOARCH=$${platform#*_} $(BUILD) -trimpath -o dist/$$name/swarm ./cmd/swarm; \
+		cp -R README.md CHANGELOG.md docs examples dist/$$name; \
+		tar -C dist -czf dist/$$name.tar.gz $$name; \
+		rm -r dist/$$name; \
+	done
+	cd dist && $$(command -v sha256sum || echo shasum -a 256) *.tar.gz > SHA256SUMS
 
 # The race detector needs a C compiler.
 RACE ?= $(shell command -v "$$($(GO) env CC)" >/dev/null && [ "$$($(GO) env CGO_ENABLED)" = 1 ] && echo -race)
@@ -17,3 +41,21 @@ test:
 lint:
 	golangci-lint run ./...
 	$(GO) vet ./...
+
+# Needs Python 3, and llama.cpp's llama-server on the PATH. Downloads the model from Hugging Face, once.
+LIVE_MODEL ?= HuggingFaceTB/SmolLM2-360M-Instruct
+GGUF = .cache/$(notdir $(LIVE_MODEL)).gguf
+test-live: $(GGUF)
+	SWARM_TEST_GGUF="$(CURDIR)/$(GGUF)" $(GO) test -count=1 -timeout 60m -v -run TestRealModel ./cmd/swarm
+
+$(GGUF):
+	python3 -m venv .cache/convert
+	.cache/convert/bin/pip install -q -r cmd/swarm/testdata/realmodel/requirements.txt
+	.cache/convert/bin/python cmd/swarm/testdata/realmodel/to_gguf.py $(LIVE_MODEL) $@
+
+# Needs Linux and Node.js. BENCH takes the flags of bench/main.go.
+bench: build bench/langgraph/node_modules
+	cd bench && CGO_ENABLED=0 $(GO) build -o ../bin/ . ./floor ./eino && ../bin/bench $(BENCH)
+
+bench/langgraph/node_modules: bench/langgraph/package-lock.json
+	cd bench/langgraph && npm ci

@@ -57,6 +57,9 @@ func isPrivate(name string) bool {
 
 // confine resolves a path of the task file, links included, and refuses one that leaves its folder or is private.
 func (p *prepared) confine(name string) (string, error) {
+	if name == "" {
+		return "", errors.New("the path is empty")
+	}
 	if !filepath.IsLocal(name) {
 		return "", fmt.Errorf("%s is outside the task file's folder; move it there, or grant it with --input", name)
 	}
@@ -97,6 +100,9 @@ func (p *prepared) planInputs(granted []string, state store.Store) error {
 	w := inputWalk{prepared: p, sources: map[string]string{}}
 	w.state, _ = realPath(string(state)) // it may not exist yet
 	for i, name := range p.plan.File.Inputs {
+		if !p.toRun && unfilled(name) {
+			continue
+		}
 		path, err := p.confine(name)
 		if err == nil {
 			err = w.add(filepath.Clean(name), path)

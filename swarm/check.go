@@ -37,7 +37,7 @@ func (c *checker) check() {
 	for i := 0; i < len(c.file.Tasks) && !c.Full(); i++ {
 		c.checkTask(&c.file.Tasks[i], path{"tasks", i}, seen)
 	}
-	c.checkMarketAndGoal()
+	c.checkFilledSettings()
 	if c.Err() == nil {
 		c.checkGraph()
 	}
@@ -242,7 +242,7 @@ func (c *checker) checkTemplate(at path, template string, fill func(string, func
 	})
 }
 
-func (c *checker) checkMarketAndGoal() {
+func (c *checker) checkFilledSettings() {
 	m := c.file.Market
 	for i, symbol := range m.Symbols {
 		c.checkTemplate(path{"market", "symbols", i}, symbol, Fill)
@@ -251,6 +251,9 @@ func (c *checker) checkMarketAndGoal() {
 		c.checkTemplate(path{"market", "files", symbol}, symbol+" "+file, Fill)
 	}
 	c.checkTemplate(path{"market", "as_of"}, m.AsOf, Fill)
+	for i, input := range c.file.Inputs {
+		c.checkTemplate(path{"inputs", i}, input, Fill)
+	}
 	g := c.file.Goal
 	if g == nil {
 		return

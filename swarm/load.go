@@ -144,11 +144,11 @@ func (c *checker) applyOptions() error {
 	return errors.Join(errs...)
 }
 
-// fillSettings puts the variables into market and goal. Prompts are filled
+// fillSettings puts the variables into market, inputs and goal. Prompts are filled
 // when their task starts, together with its item and its upstream results.
 func (c *checker) fillSettings() {
 	m, fill := &c.file.Market, func(s string) string { return Fill(s, c.plan.lookupVar) }
-	var symbols []string
+	symbols := slices.Clone(m.Symbols[:0]) // an empty list, unlike none, turns detection off
 	for _, template := range m.Symbols {
 		for symbol := range strings.SplitSeq(fill(template), ",") { // a list variable gives several
 			if symbol = strings.TrimSpace(symbol); symbol != "" {
@@ -161,6 +161,9 @@ func (c *checker) fillSettings() {
 		files[fill(symbol)] = fill(path)
 	}
 	m.Symbols, m.AsOf, m.Files = symbols, fill(m.AsOf), files
+	for i, template := range c.file.Inputs {
+		c.file.Inputs[i] = fill(template)
+	}
 	if g := c.file.Goal; g != nil {
 		g.Objective = fill(g.Objective)
 		for i := range g.Criteria {

@@ -1,6 +1,7 @@
 package swarm
 
 import (
+	"strings"
 	"time"
 
 	"swarm/events"
@@ -61,4 +62,17 @@ func (t *Task) Summary() TaskSummary {
 		sum.Parent = t.Parent.ID
 	}
 	return sum
+}
+
+// Results joins the results of those tasks that completed, under headings if there are several tasks.
+func Results(tasks []*Task) string {
+	var parts []string
+	for _, t := range tasks {
+		if t.Status == Completed && len(tasks) == 1 {
+			return t.Result
+		} else if t.Status == Completed {
+			parts = append(parts, "# "+t.ID+"\n\n"+strings.TrimSuffix(t.Result, "\n")+"\n")
+		}
+	}
+	return strings.Join(parts, "\n")
 }

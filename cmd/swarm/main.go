@@ -60,7 +60,8 @@ func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "swarm",
 		Short:         "Run teams of LLM agents, without losing work or paying for it twice",
-		Example:       "  swarm init\n  swarm run task.yaml --var topic=\"grid batteries\"\n  swarm status",
+		Example:       "  swarm init\n  swarm run task.yaml --model openai/gpt-5\n  swarm status",
+		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -68,16 +69,18 @@ func rootCommand() *cobra.Command {
 	group := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
 		for _, cmd := range commands {
-			cmd.GroupID = title
+			cmd.GroupID, cmd.ValidArgsFunction = title, completionFor(cmd)
 			root.AddCommand(cmd)
 		}
 	}
 	group("Write a team",
 		initCommand(),
+		presetsCommand(),
 		validateCommand(),
 		planCommand(),
 		schemaCommand(),
 		dataCommand(),
+		doctorCommand(),
 	)
 	group("Run it",
 		runCommand(),
@@ -96,9 +99,10 @@ func rootCommand() *cobra.Command {
 		serveCommand(),
 		removesFromCluster(rmCommand()),
 	)
-	group("Add machines",
+	group("Connect",
 		workerCommand(),
 		workersCommand(),
+		mcpCommand(),
 	)
 	return root
 }

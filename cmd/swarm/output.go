@@ -55,22 +55,12 @@ func resultText(result string) string {
 	return strings.TrimSuffix(result, "\n") + "\n"
 }
 
-// printResults prints the completed tasks that nothing depends on, with headings if the file has several.
-func printResults(s *swarm.State) error {
-	return buffered(func(w io.Writer) error {
-		finals, gap := s.Finals(), ""
-		for _, t := range finals {
-			if t.Status != swarm.Completed {
-				continue
-			}
-			if len(finals) > 1 {
-				fmt.Fprintf(w, "%s# %s\n\n", gap, t.ID)
-			}
-			fmt.Fprint(w, resultText(t.Result))
-			gap = "\n"
-		}
-		return nil
-	})
+// printResults prints the results of the tasks that nothing depends on.
+func printResults(s *swarm.State) (err error) {
+	if results := swarm.Results(s.Finals()); results != "" {
+		_, err = fmt.Print(resultText(results))
+	}
+	return err
 }
 
 // exitFor is nil for a run that completed.

@@ -13,7 +13,7 @@ import (
 func planCommand() *cobra.Command {
 	var req runtime.Request
 	cmd := &cobra.Command{
-		Use: "plan FILE", Short: "Show the graph, the critical path and the most it can cost", Args: cobra.ExactArgs(1),
+		Use: "plan FILE|PRESET", Short: "Show the graph, the critical path and the most it can cost", Args: cobra.ExactArgs(1),
 		Example: "  swarm plan task.yaml --model openai/gpt-5\n  swarm plan task.yaml --mermaid",
 	}
 	fileFlags(cmd, &req)

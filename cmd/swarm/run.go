@@ -30,12 +30,16 @@ Exit status: 0 completed, 1 failed, 2 bad input, 3 paused, 130 cancelled.`,
 	flags.StringArrayVar(&req.Redo, "redo", nil, "with --reuse, run this `TASK` even if unchanged (repeatable)")
 	flags.StringArrayVar(&req.Inputs, "input", nil, "let agents read this `PATH` (repeatable)")
 	flags.StringVar(&req.Session, "session", "", "share a goal with the other runs of this `NAME`")
+	flags.BoolVar(&req.NoVarFiles, "by-assistant", false, "take only a preset, and no @file")
+	_ = flags.MarkHidden("by-assistant") // swarm mcp passes it
 	clusterFlags(cmd, &o)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if err := checkLimits(cmd, req.Budget, req.Concurrency); err != nil {
 			return err
 		}
-		req.File = args[0]
+		if err := locate(&req, args[0]); err != nil {
+			return err
+		}
 		return attend(cmd.Context(), o, *asJSON, func(ctx context.Context, o runtime.Options) (*swarm.State, error) {
 			return runtime.Run(ctx, req, o)
 		})

@@ -15,7 +15,7 @@ import (
 func validateCommand() *cobra.Command {
 	var req runtime.Request
 	cmd := &cobra.Command{
-		Use: "validate FILE", Short: "Check a task file; needs no model and no values", Args: cobra.ExactArgs(1),
+		Use: "validate FILE|PRESET", Short: "Check a task file; needs no model and no values", Args: cobra.ExactArgs(1),
 		Example: "  swarm validate task.yaml",
 	}
 	fileFlags(cmd, &req)
@@ -31,7 +31,9 @@ func validateCommand() *cobra.Command {
 
 // checkFile makes a plan and prints its warnings.
 func checkFile(ctx context.Context, req runtime.Request, file string, o runtime.Options) (*swarm.Plan, error) {
-	req.File = file
+	if err := locate(&req, file); err != nil {
+		return nil, err
+	}
 	plan, err := runtime.Check(ctx, req, o)
 	if err != nil {
 		return nil, err

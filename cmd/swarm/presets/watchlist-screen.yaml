@@ -1,0 +1,47 @@
+name: watchlist-screen
+description: Checks each symbol of a list against one rule, in parallel, and writes a shortlist.
+
+variables:
+  - {name: tickers, type: list, required: true, description: "Symbols: A.US,B.US or @file with one a line"}
+  - name: rule
+    description: What a symbol must show, in terms of prices and indicators
+    default: The close is above its 50-day and 200-day averages, and the 14-day RSI is below 70.
+
+market: {symbols: []}   # each task fetches only its own symbol
+
+agents:
+  - id: screener
+    role: Screener
+    system_prompt: |
+      Apply the rule as written, to the data that your tools give. If the data is missing, out of date or too short
+      for the rule, the outcome is no_data: never guess.
+    tools: [technical_indicators, get_market_data, calculate]
+    max_iterations: 6
+
+  - id: editor
+    role: Editor of the shortlist
+    system_prompt: Report what the screeners found, and change none of their outcomes or figures.
+
+tasks:
+  - id: screen
+    agent_id: screener
+    for_each: vars.tickers
+    max_failures: 5
+    prompt_template: "Screen {item}. The rule: {rule}"
+    output_schema:
+      type: object
+      required: [symbol, outcome, data_as_of, reason]
+      additionalProperties: false
+      properties:
+        symbol: {type: string}
+        outcome: {type: string, enum: [pass, fail, no_data]}
+        data_as_of: {type: string, description: "Date of the last bar, or empty"}
+        reason: {type: string, description: One sentence with the figures that decided it}
+
+  - id: shortlist
+    agent_id: editor
+    depends_on: [screen]
+    prompt_template: |
+      The rule was: {rule}
+      In Markdown, give a table of the symbols that passed, with date and reason. Then name those that did not,
+      and apart from them those that had no data or whose check failed.
