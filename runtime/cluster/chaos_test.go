@@ -72,7 +72,7 @@ func TestChaos(t *testing.T) {
 			}
 		}
 		answer := noteTaker(call)
-		if call.Turn() == 2 {
+		if answer.Calls == nil {
 			c.answers.Add(1)
 		}
 		answer.Text += " by " + keyOf(call)
@@ -197,7 +197,7 @@ func (c *chaos) verify(tasks int) (repeats, lost int) {
 			delete(current, task)
 		}
 	}
-	turns := map[string]int{}
+	turns, rewrites := map[string]int{}, map[string]int{}
 	for _, e := range c.home.Events("") {
 		a := current[e.TaskID]
 		switch {
@@ -220,6 +220,8 @@ func (c *chaos) verify(tasks int) (repeats, lost int) {
 			if _, key, _ := strings.Cut(e.Body.Text, " by "); c.names[key] != a.Data.Worker {
 				t.Errorf("line %d has a turn that %s paid for, in an attempt of %s", e.Seq, c.names[key], a.Data.Worker)
 			}
+		case e.Type == events.ToolResult && strings.Contains(e.Body.Text, `"interrupted"`):
+			rewrites[e.TaskID]++
 		case e.Type == events.TaskCompleted:
 			completions[e.TaskID]++
 			swarmtest.Contains(t, e.Body.Text, "note of "+e.TaskID)
@@ -233,10 +235,10 @@ func (c *chaos) verify(tasks int) (repeats, lost int) {
 	for i := range tasks {
 		task := fmt.Sprint("t", i)
 		equal(t, "completions of "+task, completions[task], 1)
-		equal(t, "logged turns of "+task, turns[task], 3)
+		equal(t, "logged turns of "+task, turns[task], 3+rewrites[task])
 		equal(t, "artifact of "+task, c.home.Read(filepath.Join(".swarm/latest/artifacts", task, "note.txt")), "note of "+task)
 		// An attempt makes one call at a time, and none before the last is in the log.
-		if repeats += calls[task] - 3; calls[task]-3 > len(fenced[task]) {
+		if repeats += calls[task] - turns[task]; calls[task]-turns[task] > len(fenced[task]) {
 			t.Errorf("%s took %d calls, and lost only %d attempts", task, calls[task], len(fenced[task]))
 		}
 		for _, a := range fenced[task] {

@@ -258,12 +258,12 @@ func team(n int, settings string) string {
 // brisk gives a stale threshold of 2 s.
 const brisk = "heartbeat: {interval: 200ms, multiple: 10, min: 2s}"
 
-// noteTaker writes a file, reads it back, and answers with what it read.
+// noteTaker writes a file, reads it back, and answers with what it read. An interrupted write is made again.
 func noteTaker(c *call) reply {
-	switch c.Turn() {
-	case 0:
+	switch {
+	case c.Turn() == 0 || strings.Contains(c.Last(), `"interrupted"`):
 		return swarmtest.Tool("write_file", "path", "note.txt", "content", "note of "+c.Prompt())
-	case 1:
+	case !strings.Contains(c.Last(), "note of "):
 		return swarmtest.Tool("read_file", "path", "note.txt")
 	}
 	return reply{Text: "read: " + c.Last()}

@@ -59,9 +59,9 @@ func (l *Link) Unpack(ctx context.Context, run string, msg *nats.Msg) ([]byte, e
 		return msg.Data, nil
 	}
 	hash := msg.Header.Get(objectHeader)
-	data, err := l.transfer(ctx, "unpack", run, hash, func(store jetstream.ObjectStore) (any, error) {
+	data, err := l.transfer(ctx, "unpack", run, hash, func(store *bucket) (any, error) {
 		var data []byte
-		err := get(ctx, store, hash, func(object io.Reader) (_ string, err error) {
+		err := store.read(ctx, hash, func(object io.Reader) (_ string, err error) {
 			data, err = io.ReadAll(io.LimitReader(object, maxPacked))
 			return events.Hash(data), err
 		})
@@ -84,7 +84,7 @@ func (l *Link) Upload(ctx context.Context, run string, from events.Blobs, hash s
 }
 
 func (l *Link) put(ctx context.Context, run, hash string, content io.ReadSeeker) error {
-	_, err := l.transfer(ctx, "put", run, hash, func(store jetstream.ObjectStore) (any, error) {
+	_, err := l.transfer(ctx, "put", run, hash, func(store *bucket) (any, error) {
 		if whole, err := l.isWhole(ctx, store, hash); whole || err != nil {
 			return nil, err
 		}
@@ -97,20 +97,24 @@ func (l *Link) put(ctx context.Context, run, hash string, content io.ReadSeeker)
 }
 
 // isWhole counts an object's chunks, since a Put that failed can leave its name without them.
-func (l *Link) isWhole(ctx context.Context, store jetstream.ObjectStore, hash string) (bool, error) {
+func (l *Link) isWhole(ctx context.Context, store *bucket, hash string) (bool, error) {
 	object, err := store.GetInfo(ctx, hash)
 	if errors.Is(err, jetstream.ErrObjectNotFound) {
 		return false, nil
 	} else if err != nil {
 		return false, err
 	}
-	stream, err := l.JS.Stream(ctx, BucketStream(object.Bucket))
+	stream, err := l.JS.Stream(ctx, BucketStream(object.Bucket)) // Info writes to its handle, so not the shared one
 	if err != nil {
 		return false, err
 	}
-	chunks := fmt.Sprintf("$O.%s.C.%s", object.Bucket, object.NUID)
+	chunks := chunksOf(object)
 	info, err := stream.Info(ctx, jetstream.WithSubjectFilter(chunks))
 	return err == nil && info.State.Subjects[chunks] == uint64(object.Chunks), err
+}
+
+func chunksOf(object *jetstream.ObjectInfo) string {
+	return "$O." + object.Bucket + ".C." + object.NUID
 }
 
 // BucketStream names the stream that NATS keeps an object store in.
@@ -121,8 +125,8 @@ func (l *Link) Download(ctx context.Context, run string, to events.Blobs, hash s
 	if to.Has(hash) {
 		return nil
 	}
-	_, err := l.transfer(ctx, to.Dir, run, hash, func(store jetstream.ObjectStore) (any, error) {
-		return nil, get(ctx, store, hash, func(object io.Reader) (string, error) {
+	_, err := l.transfer(ctx, to.Dir, run, hash, func(store *bucket) (any, error) {
+		return nil, store.read(ctx, hash, func(object io.Reader) (string, error) {
 			file, err := to.Copy(object)
 			return file.Hash, err
 		})
@@ -130,29 +134,47 @@ func (l *Link) Download(ctx context.Context, run string, to events.Blobs, hash s
 	return err
 }
 
-// get hands an object to read, which returns the hash of what it read.
-func get(ctx context.Context, store jetstream.ObjectStore, hash string, read func(io.Reader) (string, error)) error {
-	info, err := store.GetInfo(ctx, hash)
+// bucket is an object store and the stream beneath it.
+type bucket struct {
+	jetstream.ObjectStore
+	stream jetstream.Stream
+}
+
+// read hands an object to take, which returns the hash of what it read.
+func (b *bucket) read(ctx context.Context, hash string, take func(io.Reader) (string, error)) error {
+	info, err := b.GetInfo(ctx, hash)
 	if err != nil {
 		return err
 	}
 	// Without a deadline the client allows five seconds, whatever the size.
 	ctx, cancel := context.WithTimeout(ctx, transferGrace+time.Duration(info.Size/slowestRate)*time.Second)
 	defer cancel()
-	object, err := store.Get(ctx, hash)
+	object, err := b.open(ctx, info)
 	if err != nil {
 		return err
 	}
 	defer object.Close()
-	got, err := read(object)
+	got, err := take(object)
 	if err == nil && got != hash {
 		return Final(errors.New("it has other content than its name says"))
 	}
 	return err
 }
 
+// open reads a single chunk directly. Get would make a consumer, which a cluster must agree on.
+func (b *bucket) open(ctx context.Context, info *jetstream.ObjectInfo) (io.ReadCloser, error) {
+	if info.Chunks != 1 {
+		return b.Get(ctx, info.Name)
+	}
+	chunk, err := b.stream.GetLastMsgForSubject(ctx, chunksOf(info))
+	if err != nil {
+		return nil, err
+	}
+	return io.NopCloser(bytes.NewReader(chunk.Data)), nil
+}
+
 // transfer persists with move, which callers that want the same thing at once share.
-func (l *Link) transfer(ctx context.Context, kind, run, hash string, move func(jetstream.ObjectStore) (any, error)) (result any, err error) {
+func (l *Link) transfer(ctx context.Context, kind, run, hash string, move func(*bucket) (any, error)) (result any, err error) {
 	if !events.IsHash(hash) {
 		return nil, fmt.Errorf("%.80q is no hash", hash)
 	}
@@ -177,16 +199,19 @@ func (l *Link) transfer(ctx context.Context, kind, run, hash string, move func(j
 
 // store opens a run's bucket. On a cluster the coordinator has made it. One
 // made here only carries copies, so its objects may expire.
-func (l *Link) store(ctx context.Context, run string) (jetstream.ObjectStore, error) {
-	if store, ok := l.stores.Load(run); ok {
-		return store.(jetstream.ObjectStore), nil
+func (l *Link) store(ctx context.Context, run string) (_ *bucket, err error) {
+	if known, ok := l.stores.Load(run); ok {
+		return known.(*bucket), nil
 	}
-	store, err := l.JS.ObjectStore(ctx, Bucket(run))
-	if errors.Is(err, jetstream.ErrBucketNotFound) {
-		store, err = l.JS.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: Bucket(run), TTL: 24 * time.Hour})
+	b := &bucket{}
+	if b.ObjectStore, err = l.JS.ObjectStore(ctx, Bucket(run)); errors.Is(err, jetstream.ErrBucketNotFound) {
+		b.ObjectStore, err = l.JS.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: Bucket(run), TTL: 24 * time.Hour})
 	}
 	if err == nil {
-		l.stores.Store(run, store)
+		b.stream, err = l.JS.Stream(ctx, BucketStream(Bucket(run)))
 	}
-	return store, err
+	if err == nil {
+		l.stores.Store(run, b)
+	}
+	return b, err
 }
