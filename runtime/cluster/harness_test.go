@@ -278,7 +278,7 @@ type gate struct {
 
 func gated(t testing.TB, turn int) *gate {
 	opened := make(chan struct{})
-	g := &gate{reached: make(chan *call, 100), open: sync.OnceFunc(func() { close(opened) })}
+	g := &gate{reached: make(chan *call, 1000), open: sync.OnceFunc(func() { close(opened) })}
 	g.Model = swarmtest.NewModel(t, func(c *call) reply {
 		if c.Turn() == turn {
 			g.reached <- c

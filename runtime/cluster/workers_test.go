@@ -65,23 +65,26 @@ tasks:
 func TestAJobThatNobodyCanTakeSaysSo(t *testing.T) {
 	t.Parallel()
 	m, url := swarmtest.NewModel(t, noteTaker), startNode(t, "").url()
-	plain := startWorker(t, m, "--nats", url)
+	keyless := swarmtest.NewProject(t)
+	keyless.Env = append(keyless.Env, "TMPDIR="+t.TempDir())
+	plain := keyless.Start("worker", "--nats", url)
+	plainID := says(t, plain, `worker (\S+) serves`)
 	p := swarmtest.NewProject(t, "task.yaml", `
-agents: [{id: a, pool: gpu, model_name: openai/fake, tools: [read_file, write_file]}, {id: b, model_name: inhouse/fake, tools: [read_file, write_file]}]
+agents: [{id: a, pool: gpu, model_name: openai/fake, tools: [read_file, write_file]}, {id: b, model_name: openai/fake, tools: [read_file, write_file]}]
 tasks: [{id: pooled, agent_id: a, prompt_template: go}, {id: keyed, agent_id: b, prompt_template: go}]`)
 	run := p.Start("run", "task.yaml", "--nats", url, "--no-local-worker")
 	p.Await(events.TaskUnserved, "pooled")
 	p.Await(events.TaskUnserved, "keyed")
-	swarmtest.Contains(t, swarmtest.NewProject(t).Run(0, "status", "--nats", url, "--json").Out.String(), `pool \"gpu\"`, "worker "+plain.id, "inhouse")
+	swarmtest.Contains(t, swarmtest.NewProject(t).Run(0, "status", "--nats", url, "--json").Out.String(), `pool \"gpu\"`, "worker "+plainID, "OPENAI_API_KEY")
 	swarmtest.Contains(t, p.Run(0, "status").Out.String(), "no worker has taken it")
-	says(t, plain.process, "leaving jobs to other workers.*inhouse")
+	says(t, plain, "leaving jobs to other workers.*OPENAI_API_KEY")
 	equal(t, "model calls", len(m.Calls()), 0)
 
 	gpu := startWorker(t, m, "--nats", url, "--pool", "gpu")
-	keyed := startWorkerIn(swarmtest.NewProject(t, "swarm.yaml", fmt.Sprintf("providers: {inhouse: {base_url: %s/v1}}", m.URL)), "--nats", url)
+	keyed := startWorker(t, m, "--nats", url)
 	run.Exits(0)
 	equal(t, "the pool's worker", p.Await(events.TaskStarted, "pooled").Data.Worker, gpu.id)
-	equal(t, "the provider's worker", p.Await(events.TaskStarted, "keyed").Data.Worker, keyed.id)
+	equal(t, "the worker with a key", p.Await(events.TaskStarted, "keyed").Data.Worker, keyed.id)
 }
 
 func TestAWorkerTakesNoMoreThanItsSlots(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -119,10 +120,10 @@ func parseServers(target string) ([]*url.URL, error) {
 			text = "nats://" + text
 		}
 		server, err := url.Parse(text)
-		// An @ that is not escaped, or a comma in a password, would turn the secret into a host's name.
+		// A slash or a comma in a password would turn a part of it into a host's name.
 		if err != nil || server.Hostname() == "" || strings.Contains(server.Path+server.RawQuery+server.Fragment, "@") ||
-			server.User != nil && len(servers) > 0 && servers[0].User == nil ||
-			!strings.Contains(" nats tls ws wss ", " "+server.Scheme+" ") {
+			server.User != nil && len(servers) > 0 && servers[len(servers)-1].User == nil ||
+			!slices.Contains([]string{"nats", "tls", "ws", "wss"}, server.Scheme) {
 			return nil, errors.New("write it as nats://HOST:PORT or tls://HOST:PORT, with commas between servers and any password percent-encoded")
 		}
 		servers = append(servers, server)
