@@ -5,7 +5,7 @@ PREFIX ?= $(HOME)/.local
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 BUILD = CGO_ENABLED=0 $(GO) build -ldflags '-s -w -X main.stamped=$(VERSION)'
 
-.PHONY: build demo install dist test test-live lint bench
+.PHONY: build demo install dist test test-chaos test-live lint bench
 
 build:
 	$(BUILD) -o bin/swarm ./cmd/swarm
@@ -36,6 +36,10 @@ RACE ?= $(shell command -v "$$($(GO) env CC)" >/dev/null && [ "$$($(GO) env CGO_
 # Without the cache, which does not see that the tests build and run the binary.
 test:
 	$(GO) test $(RACE) -count=1 -timeout 30m ./...
+
+# The full chaos test, and five minutes on a saturated CPU. SWARM_CHAOS_SEED picks other faults.
+test-chaos:
+	SWARM_CHAOS=full $(GO) test -count=1 -timeout 30m -v -run 'TestChaos|TestSaturated' ./runtime/cluster
 
 # Needs golangci-lint.
 lint:

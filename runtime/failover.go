@@ -24,6 +24,8 @@ const (
 	homeFile = "cluster.json"
 	// partingGrace is how long an interrupted coordinator keeps trying to log that it was.
 	partingGrace = 5 * time.Second
+	// stallNotice is how long a commit may take before the user is told.
+	stallNotice = 5 * time.Second
 )
 
 var errTwoServers = errors.New("--listen opens the embedded server, and a run on a cluster has none; give one of --listen and --nats")
@@ -240,6 +242,8 @@ func (c *coordinator) replicate(plan *swarm.Plan) error {
 		return err
 	}
 	c.log.Mirror = func(lines []byte, hashes []string) error {
+		slow := time.AfterFunc(stallNotice, func() { c.Log.Warn().Msgf("NATS at %s takes no commit; trying for %s", r.URL, wire.Patience) })
+		defer slow.Stop()
 		err := r.run.Append(ctx, c.epoch, lines, c.blobs, append(hashes, first...))
 		if err != nil || r.owned {
 			return err

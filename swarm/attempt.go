@@ -21,11 +21,12 @@ const (
 // slot is a task that is on the queue or with a worker.
 type slot struct {
 	Attempt
-	task     *Task
-	claimed  bool
-	offered  time.Time
-	declined string
-	call     *call // the model call that it waits for or is making
+	task      *Task
+	claimed   bool
+	offered   time.Time
+	declined  string
+	explained bool  // the log has why a worker declined it
+	call      *call // the model call that it waits for or is making
 }
 
 // End is how an attempt ended: with a result, or for a Reason.
@@ -192,9 +193,11 @@ func (s *Scheduler) reoffer() {
 		t := slot.task
 		slot.offered = s.now
 		s.out.Offers = append(s.out.Offers, slot.Attempt)
-		if t.Reason == ReasonUnserved || served[t.Agent.Pool] && slot.declined == "" {
+		// It is said once, and once more if a worker that came later gives a cause.
+		if slot.explained || slot.declined == "" && (t.Reason == ReasonUnserved || served[t.Agent.Pool]) {
 			continue
 		}
+		slot.explained = slot.declined != ""
 		s.because(t, events.TaskUnserved, ReasonUnserved, "no worker has taken it: %s",
 			cmp.Or(slot.declined, fmt.Sprintf("none of pool %q is connected and free", cmp.Or(t.Agent.Pool, DefaultPool))))
 	}

@@ -29,7 +29,13 @@ func (r *Run) Retire(ctx context.Context) error {
 }
 
 // Retain undoes Retire. Nothing of a run that is live, stale or paused expires.
-func (r *Run) Retain(ctx context.Context) error { return r.failed(r.expire(ctx, 0)) }
+func (r *Run) Retain(ctx context.Context) error {
+	err := r.expire(ctx, 0)
+	if err == nil && r.stream.CachedInfo().State.FirstSeq != 1 {
+		err = errors.New("its time there ran out just now")
+	}
+	return r.failed(err)
+}
 
 // expire sets how long from now the run's oldest content stays; 0 is for ever.
 func (r *Run) expire(ctx context.Context, after time.Duration) error {

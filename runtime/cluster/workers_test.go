@@ -277,8 +277,9 @@ func (w *impostor) send(req wire.Request) (answer wire.Reply) {
 func TestAWorkerOfAnotherProtocolIsRefused(t *testing.T) {
 	t.Parallel()
 	w, p, _ := startImpostor(t)
+	swarmtest.Contains(t, p.Await(events.TaskUnserved, "t0").Body.Error, "is connected and free")
 	equal(t, "refused", w.send(wire.Request{Claim: &wire.Claim{Protocol: wire.Protocol + 1, Worker: "newer"}}).Refused, true)
-	swarmtest.Contains(t, p.Await(events.TaskUnserved, "t0").Body.Error, "worker newer", "use the same version of swarm")
+	eventually(t, "the cause", func() bool { return strings.Contains(p.Status().Tasks[0].Error, "worker newer: it speaks protocol") })
 
 	// A real worker that is given a job of another protocol tells both its user and the run.
 	genuine := startWorker(t, swarmtest.NewModel(t, noteTaker), "--nats", w.nc.ConnectedUrl(), "--pool", "p")
