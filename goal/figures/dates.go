@@ -9,7 +9,10 @@ import (
 )
 
 // date is a day, or months from month on, or a year. What the text leaves out is 0.
-type date struct{ year, month, day, months int }
+type date struct {
+	year, month, day, months int
+	weekday                  int // from 1 for Sunday, where that is all the text says
+}
 
 // day is a full date as YYYYMMDD.
 type day int32
@@ -18,9 +21,15 @@ func dayOf(year, month, d int) day { return day(year*10000 + month*100 + d) }
 
 func (d day) String() string { return fmt.Sprintf("%04d-%02d-%02d", d/10000, d/100%100, d%100) }
 
+func (d day) time() time.Time {
+	return time.Date(int(d/10000), time.Month(d/100%100), int(d%100), 0, 0, 0, 0, time.UTC)
+}
+
+func (d day) weekday() time.Weekday { return d.time().Weekday() }
+
 func (d day) add(months, days int) day {
-	t := time.Date(int(d/10000), time.Month(int(d/100%100)+months), int(d%100)+days, 0, 0, 0, 0, time.UTC)
-	return dayOf(t.Year(), int(t.Month()), t.Day())
+	year, month, n := d.time().AddDate(0, months, days).Date()
+	return dayOf(year, int(month), n)
 }
 
 // bounds are the first and last day of d, in year if it names none.

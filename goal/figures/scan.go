@@ -138,7 +138,7 @@ func (t *token) read(text string) bool {
 	case t.bare() && t.readSpan(text):
 		t.number = number{}
 		return true
-	case t.end == end && (isLetter(next) && !isCurrency(wordAfter(text, end)) || next == '_'),
+	case t.end == end && (isLetter(next) && !isCurrency(wordAfter(text, end)) || next == '_' || next == '#'),
 		t.end == end && next == '.' && isDigit(at(text, end+1)),                               // 1.2.3
 		t.bare() && next == '.' && isExchange(wordAfter(text, end+1)),                         // 0700.HK
 		t.bare() && text[i] == '0' && end > i+1,                                               // 000001

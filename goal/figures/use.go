@@ -44,6 +44,10 @@ func NumbersIn(text string) Numbers {
 			continue
 		}
 		t := token{start: i}
+		if n, end := whole(text, i); isYear(n) && t.readNumericDate(text, n, end) && t.date.day > 0 {
+			i = t.end - 1
+			continue
+		}
 		end := t.readDigits(text[:min(len(text), i+64)])
 		found = append(found, t.value)
 		if t.readUnit(text); t.scale != 1 {

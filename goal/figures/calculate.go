@@ -1,0 +1,105 @@
+package figures
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"swarm/events"
+)
+
+// fromCalculation finds k among the results of calculations whose operands all have a source.
+func (t *tracer) fromCalculation(k *claim) bool {
+	for n, u := range t.calculations {
+		for _, r := range k.readings() {
+			if !r.holds(math.Abs(u.Result)) || u.Result < 0 && k.direction > 0 && k.unit != plain {
+				continue
+			}
+			if status := t.calculation(n); status != events.Untraced {
+				k.finding = finding{status, u.ID, u.Expression + " = " + format(u.Result), point{value: u.Result * r.factor}}
+				return true
+			}
+			k.excerpt = "not every number of " + u.Expression + " has a source"
+		}
+	}
+	return false
+}
+
+// calculation judges the nth calculation by its operands, of which at least one must be more than a constant.
+func (t *tracer) calculation(n int) string {
+	if t.judged[n] != "" {
+		return t.judged[n]
+	}
+	status := events.Untraced
+	// Commas here part arguments, and a minus or a slash is no part of a date.
+	spaced := strings.NewReplacer(",", " , ", "-", " - ", "/", " / ", "_", "").Replace(t.calculations[n].Expression)
+	spaced = strings.NewReplacer("e - ", "e-", "E - ", "e-").Replace(spaced)
+	for i := 0; i < len(spaced); i++ {
+		if !isDigit(spaced[i]) && (spaced[i] != '.' || !isDigit(at(spaced, i+1))) {
+			i += max(0, len(wordAfter(spaced, i))-1)
+			if isLetter(spaced[i]) { // log10
+				i = digitsEnd(spaced, i+1) - 1
+			}
+			continue
+		}
+		operand := token{start: i}
+		i = operand.readDigits(spaced) - 1
+		if isConstant(operand.value) {
+			continue
+		}
+		found := t.operand(&operand.number, n)
+		if found == events.Untraced {
+			status = found
+			break
+		}
+		if status != events.Proposed {
+			status = found
+		}
+	}
+	t.judged[n] = status
+	return status
+}
+
+// isConstant reports whether v is a count, a power of ten, or a usual number of days.
+func isConstant(v float64) bool {
+	return v <= 31 && v == math.Trunc(v) || v == math.Pow10(int(math.Round(math.Log10(v)))) ||
+		slices.Contains([]float64{0.5, 50, 52, 60, 90, 200, 250, 252, 360, 365}, v)
+}
+
+// operand judges a number of the nth calculation. The text's own verdict on it comes first, since that had words to go by.
+func (t *tracer) operand(n *number, before int) string {
+	b := n.band()
+	if n.digitCount() < 3 { // too coarse to be taken for a rounded value
+		b = (&number{value: n.value}).band()
+	}
+	for _, k := range t.claims {
+		if k.status != "" && (b.holds(k.value) || k.unit == percent && (b.holds(k.value/100) || b.holds(1+k.value/100) || b.holds(1-k.value/100))) {
+			if k.status == events.Proposed {
+				return k.status
+			}
+			return events.Derived
+		}
+	}
+	for i, u := range t.calculations[:before] {
+		if v := math.Abs(u.Result); (b.holds(v) || b.holds(v*100)) && t.calculation(i) != events.Untraced {
+			return t.calculation(i)
+		}
+	}
+	if t.inFacts(&claim{token: token{number: *n}}, false) || n.value < 1 && t.inFacts(&claim{token: token{number: number{value: n.value * 100, step: n.step * 100, scale: 1, unit: percent}}}, false) {
+		return events.Derived
+	}
+	if slices.ContainsFunc(t.claims, func(k *claim) bool {
+		return k.status == "" && k.unit == plain && k.value == n.value && k.dating == byClause && k.cues.has(cPrice)
+	}) {
+		return events.Untraced
+	}
+	if n.digitCount() < 4 {
+		b = (&number{value: n.value}).band()
+	}
+	for _, h := range t.histories {
+		if slices.ContainsFunc(h.load().bars, func(day bar) bool { return slices.ContainsFunc(day.values[:], b.holds) }) {
+			return events.Derived
+		}
+	}
+	return events.Untraced
+}

@@ -1,0 +1,333 @@
+package figures
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// maxTimes bounds the dates and spans that one figure may refer to.
+const maxTimes = 4
+
+// claim is a figure with what the text says about it.
+type claim struct {
+	token
+	paragraph, sentence int
+	words               string // its sentence
+
+	cues      cue // of the words since the last figure, and of those that trail it
+	wide      cue // of its whole sentence
+	direction int8
+	proposed  bool
+	hedge     cue
+
+	dates  []date
+	dating dating
+	years  [2]int // the last two that the text has named
+	inRow  bool   // of a table
+	spans  []span
+	symbol string
+	sure   bool // the sentence itself ties it to symbol
+
+	finding
+}
+
+// dating is how closely a figure is tied to its dates.
+type dating uint8
+
+const (
+	loosely    dating = iota // by an earlier sentence, a later clause, or not at all
+	bySentence               // by an earlier clause
+	byClause
+)
+
+// clause sums up the marks between two edges.
+type clause struct {
+	marks  []mark
+	cues   cue
+	dates  []date
+	spans  []span
+	symbol string
+	cell   int  // from 1, in a table
+	plain  bool // it has no figure
+}
+
+func (c *clause) take(m *mark) {
+	c.cues |= m.cue
+	c.plain = c.plain && !m.isNumber()
+	c.symbol = cmp.Or(c.symbol, m.symbol)
+	if m.date != (date{}) && len(c.dates) < maxTimes {
+		c.dates = append(c.dates, m.date)
+	}
+	if m.span != (span{}) && len(c.spans) < maxTimes {
+		c.spans = append(c.spans, m.span)
+	}
+}
+
+// reader carries what earlier sentences have established.
+type reader struct {
+	text                string
+	claims              []*claim
+	paragraph, sentence int
+	symbol              string
+	dates               []date
+	month               date // the latest that was named, for a day without one
+	years               [2]int
+	headings            []clause // of the table that is being read, by cell
+	heading             cue      // of the line that introduces what follows
+}
+
+func claimsOf(text string, symbols map[string]string) []*claim {
+	r := &reader{text: asProse(text)}
+	marks := marksOf(r.text, symbols)
+	shareUnits(r.text, marks)
+	first, start := 0, 0
+	for i := range marks {
+		m := &marks[i]
+		if m.date.day > 0 && m.date.month == 0 {
+			m.date.year, m.date.month = r.month.year, r.month.month
+		} else if m.date.month > 0 {
+			r.month = m.date
+		}
+		if year := m.date.year; year > 0 && year != r.years[0] {
+			r.years = [2]int{year, r.years[0]}
+		}
+		if m.edge < sentenceEnd {
+			continue
+		}
+		r.readSentence(marks[first:i], r.text[min(start, m.start):m.start])
+		first, start = i+1, m.end
+		if m.edge == paragraphEnd {
+			r.paragraph++
+			r.dates, r.headings = nil, nil
+		}
+	}
+	return r.claims
+}
+
+// shareUnits gives the 5 of "5-7%" and the 1.2 of "1.2 to 1.5 billion" the unit of the range's end.
+func shareUnits(text string, marks []mark) {
+	var before *mark
+	for i := range marks {
+		m := &marks[i]
+		if !m.isNumber() {
+			continue
+		}
+		if before != nil && before.unit == plain && before.scale == 1 && m.start-before.end < 8 && (m.unit == plain || !before.money) {
+			link, ratio := strings.Trim(text[before.end:m.start], " $"), before.value*m.scale/m.value
+			if slices.Contains([]string{"-", "–", "~", "to", "至", "到"}, link) && ratio > 0.1 && ratio < 3 {
+				before.rescale(m.scale, m.unit)
+			}
+		}
+		before = m
+	}
+}
+
+func clausesOf(marks []mark) []clause {
+	var clauses []clause
+	c, first := clause{plain: true}, 0
+	for i := range marks {
+		m := &marks[i]
+		// "between 1 and 2" and "before June" are no new clause.
+		joins := m.cue.has(cBreak) && (c.cues.has(cRange) && m.cue == cBreak || i+1 < len(marks) && marks[i+1].date != date{} && marks[i+1].start == m.end+1 && c.plain)
+		if m.edge != 0 || m.cue.has(cBreak) && !joins {
+			c.marks = marks[first:i]
+			clauses = append(clauses, c)
+			c, first = clause{plain: true, cell: c.cell}, i
+			if m.edge == cellEnd {
+				c.cell++
+			}
+		}
+		c.take(m)
+	}
+	c.marks = marks[first:]
+	return append(clauses, c)
+}
+
+func (r *reader) readSentence(marks []mark, words string) {
+	if strings.TrimSpace(words) == "" {
+		return
+	}
+	r.sentence++
+	clauses, all := clausesOf(marks), clause{plain: true}
+	for i := range marks {
+		all.take(&marks[i])
+	}
+	isRow := clauses[len(clauses)-1].cell > 1
+	switch line := strings.Trim(words, " *\r\n"); {
+	case isRow && r.headings == nil && all.plain:
+		r.headings = make([]clause, clauses[len(clauses)-1].cell+1)
+		for _, c := range clauses {
+			for i := range c.marks {
+				r.headings[c.cell].take(&c.marks[i])
+			}
+		}
+		return
+	case all.plain && (strings.HasPrefix(line, "#") || strings.HasSuffix(line, ":") || strings.HasSuffix(line, "：")):
+		r.heading = all.cues
+	case !isRow && !hasAnyPrefix(strings.TrimSpace(words), "- ", "* ", "• ") && !isDigit(at(line, 0)) && !all.plain:
+		r.heading = 0
+	}
+	s := sentence{reader: r, all: all, clauses: clauses, words: words, isRow: isRow}
+	for i := range clauses {
+		s.readClause(i)
+	}
+	if s.dates != nil && !isRow {
+		r.dates = s.dates
+	}
+}
+
+// sentence carries what its earlier clauses have established.
+type sentence struct {
+	*reader
+	all      clause
+	clauses  []clause
+	words    string
+	isRow    bool
+	label    clause // a row's cells without figures
+	dates    []date
+	spans    []span
+	since    cue // set if dates are where a stretch of time begins
+	lead     cue // since the last figure
+	turn     int8
+	sure     bool
+	previous *claim
+}
+
+func directionOf(c cue) int8 {
+	switch c & (cUp | cDown) {
+	case cUp:
+		return 1
+	case cDown:
+		return -1
+	}
+	return 0
+}
+
+func (s *sentence) readClause(n int) {
+	c := s.clauses[n]
+	if s.isRow {
+		if c.plain {
+			for i := range c.marks {
+				s.label.take(&c.marks[i])
+			}
+		}
+		head := clause{}
+		if c.cell < len(s.headings) {
+			head = s.headings[c.cell]
+		}
+		c.dates, c.spans = slices.Concat(c.dates, head.dates, s.label.dates), slices.Concat(c.spans, head.spans, s.label.spans)
+		c.symbol = cmp.Or(c.symbol, head.symbol, s.label.symbol)
+		s.lead, s.turn = head.cues|s.label.cues, 0
+		c.cues |= s.lead
+	}
+	if len(c.dates) > 0 {
+		s.dates, s.since = preciseFirst(c.dates), c.cues&cSince
+	}
+	if len(c.spans) > 0 || !c.plain && s.previous != nil && c.cues.has(cField|cWindow|cDay) {
+		s.spans = c.spans
+	}
+	if len(c.marks) > 0 && c.marks[0].cue.has(cBreak) {
+		s.sure = false
+	}
+	if c.symbol != "" {
+		s.symbol, s.sure = c.symbol, true
+	}
+	for i := range c.marks {
+		m := &c.marks[i]
+		s.lead |= m.cue
+		s.turn = cmp.Or(directionOf(m.cue), s.turn)
+		s.symbol = cmp.Or(m.symbol, s.symbol)
+		if m.isNumber() {
+			s.addClaim(n, &c, i)
+			s.lead, s.turn = 0, 0
+		}
+	}
+	if !c.plain && !s.isRow {
+		s.lead, s.turn = 0, 0 // what trails a figure is that figure's
+	}
+}
+
+// preciseFirst drops a year or a weekday that stands beside a closer date.
+func preciseFirst(dates []date) []date {
+	dates = slices.Clone(dates[:min(len(dates), maxTimes)])
+	if slices.ContainsFunc(dates, func(d date) bool { return d.day > 0 }) {
+		return slices.DeleteFunc(dates, func(d date) bool { return d.weekday > 0 })
+	}
+	return dates
+}
+
+func (s *sentence) addClaim(n int, c *clause, i int) {
+	m := &c.marks[i]
+	k := &claim{
+		token: m.token, paragraph: s.paragraph, sentence: s.sentence, words: s.words, wide: s.all.cues | c.cues,
+		cues: s.lead, spans: s.spans, symbol: s.symbol, sure: s.sure, years: s.years, inRow: s.isRow,
+	}
+	var tail, next cue
+	var turn int8
+	for _, after := range c.marks[i+1 : min(len(c.marks), i+12)] {
+		if after.isNumber() {
+			if k.unit == plain { // those words lead to the next figure
+				tail, turn = next, directionOf(next)
+			}
+			break
+		}
+		if tail |= after.cue; after.start <= m.end+len("美元 ") && (after.start > m.end || s.text[after.start] < 0x80 || after.cue.has(cAbout)) {
+			next |= after.cue &^ (cTo | cFrom)
+			turn = cmp.Or(turn, directionOf(after.cue))
+		}
+		if after.span != (span{}) && len(c.spans) > 1 && k.unit != plain {
+			k.spans = []span{after.span}
+		}
+		if after.symbol != "" && after.start <= m.end+len(" for ") && after.start > m.end+2 {
+			k.symbol = after.symbol
+		}
+	}
+	k.direction = cmp.Or(k.sign, turn, s.turn)
+	if k.cues.has(cField) && k.unit == plain {
+		tail &^= cField &^ next
+	}
+	k.cues |= tail &^ (cFrom | cTo | cPropose | cAssert)
+	if k.unit != plain {
+		k.cues |= tail & cFrom
+	}
+	if k.hedge = next & cAbout; i > 0 && m.start-c.marks[i-1].end <= len(" HK$") {
+		k.hedge |= c.marks[i-1].cue & (cAbout | cOver | cUnder)
+	}
+	k.proposed = s.proposes(k, next)
+	switch {
+	case len(c.dates) > 0:
+		k.dates, k.dating = s.dates, byClause
+	case s.dates != nil && !s.isRow:
+		k.dates, k.dating, k.cues = s.dates, bySentence, k.cues|s.since
+	default:
+		k.dates = s.reader.dates
+		for _, later := range s.clauses[n+1 : min(len(s.clauses), n+3)] {
+			if len(later.dates) > 0 && later.plain {
+				k.dates = later.dates
+			}
+		}
+	}
+	s.claims, s.previous = append(s.claims, k), k
+}
+
+// proposes reports whether the text calls k a target or an estimate. next is the cues that directly follow it.
+func (s *sentence) proposes(k *claim, next cue) bool {
+	if next.has(cPropose) {
+		return true
+	}
+	if s.lead.has(cPropose) {
+		// "Revenue beat estimates at 94B" states a fact.
+		words := strings.ToLower(s.text[max(k.start-60, 0):k.start])
+		return !slices.ContainsFunc([]string{"beat", "missed", "topped", "exceeded", "than expected", "不及"}, func(verb string) bool {
+			return strings.Contains(words, verb) && !strings.HasSuffix(strings.TrimRight(words, "$ "), " of")
+		})
+	}
+	if s.lead.has(cPrice | cVolume | cAverage | cLatest | cAssert | cFrom | cCompare) {
+		return false
+	}
+	if p := s.previous; p != nil && !s.isRow {
+		return p.proposed && !strings.ContainsAny(s.text[p.end:k.start], ",，\x01")
+	}
+	return s.heading.has(cPropose) && !s.lead.has(cOther)
+}

@@ -1,0 +1,209 @@
+package figures
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+)
+
+// Source is the numbers of one text, ready to be searched. It never changes.
+type Source struct {
+	series []*series
+	facts  []fact
+	order  []uint64 // each fact's value as a float32, then its index; sorted
+	texts  []string // what facts point into
+}
+
+// fact is a number that is no part of a price bar.
+type fact struct {
+	value    float64 // never negative
+	step     float32
+	text, at int32
+	unit     unit
+	negative bool
+}
+
+// Index reads a source: JSON, tables, prose, or a mix of them. Rows with a date
+// and a close become price series, and every other number a fact.
+func Index(text string) *Source {
+	s := &Source{}
+	s.readText(strings.TrimPrefix(text, "\ufeff"))
+	s.series = slices.DeleteFunc(s.series, s.dissolves)
+	s.order = make([]uint64, len(s.facts))
+	for i, f := range s.facts {
+		s.order[i] = orderOf(f.value) | uint64(i)
+	}
+	slices.Sort(s.order)
+	return s
+}
+
+func orderOf(value float64) uint64 { return uint64(math.Float32bits(float32(max(value, 0)))) << 32 }
+
+// between lists the facts from about low to about high, as entries of order.
+func (s *Source) between(low, high float64) []uint64 {
+	first, _ := slices.BinarySearch(s.order, orderOf(low))
+	last, limit := first, orderOf(high)|math.MaxUint32
+	if first < len(s.order) && s.order[first] <= limit {
+		n, _ := slices.BinarySearch(s.order[first:], limit)
+		last += n
+	}
+	return s.order[first:last]
+}
+
+func (s *Source) fact(entry uint64) *fact { return &s.facts[uint32(entry)] }
+
+// place is a text that facts can point into.
+type place struct {
+	*Source
+	text string
+	id   int32
+}
+
+func (s *Source) placeOf(text string) place {
+	s.texts = append(s.texts, text)
+	return place{s, text, int32(len(s.texts) - 1)}
+}
+
+func (p place) add(n *number, at int) {
+	p.facts = append(p.facts, fact{n.value, float32(n.step), p.id, int32(at), n.unit, n.sign < 0})
+}
+
+// addAll adds the numbers of a stretch of prose.
+func (p place) addAll(start, end int) {
+	for t := range scan(p.text[start:end]) {
+		if t.isNumber() {
+			p.add(&t.number, start+t.start)
+		}
+	}
+}
+
+// dissolves puts a series in order. One with several rows a day is no series of daily bars, and turns into facts.
+func (s *Source) dissolves(rows *series) bool {
+	slices.SortFunc(rows.bars, func(a, b bar) int { return cmp.Compare(a.day, b.day) })
+	daily := true
+	for i := 1; i < len(rows.bars); i++ {
+		daily = daily && rows.bars[i].day != rows.bars[i-1].day
+	}
+	if daily {
+		return false
+	}
+	for _, b := range rows.bars {
+		for _, v := range b.values {
+			if v != 0 {
+				s.facts = append(s.facts, fact{value: math.Abs(v), text: rows.text, at: b.at, negative: v < 0})
+			}
+		}
+	}
+	return true
+}
+
+// around is the text near a fact, on one line.
+func (s *Source) around(f *fact, before, after int) string {
+	text := s.texts[f.text]
+	start, end := max(0, int(f.at)-before), min(len(text), int(f.at)+after)
+	return strings.Join(strings.Fields(strings.ToValidUTF8(text[start:end], "")), " ")
+}
+
+// column is what a key or a heading says of the values under it.
+type column struct {
+	field field
+	kind  uint8
+}
+
+// Kinds of column.
+const (
+	other = iota
+	ofBar
+	dated
+	named  // a symbol
+	silent // an id, a time or paging: it vouches for nothing
+)
+
+func columnOf(name string) column {
+	name = strings.ToLower(strings.Trim(name, "\" *"))
+	switch name {
+	case "open", "开盘", "开盘价":
+		return column{open, ofBar}
+	case "high", "最高", "最高价":
+		return column{high, ofBar}
+	case "low", "最低", "最低价":
+		return column{low, ofBar}
+	case "close", "close/last", "price", "收盘", "收盘价":
+		return column{closing, ofBar}
+	case "adj_close", "adj close", "adjclose":
+		return column{adjusted, ofBar}
+	case "volume", "vol", "vol.", "成交量":
+		return column{volume, ofBar}
+	case "date", "datetime", "trade_date", "日期":
+		return column{kind: dated}
+	case "symbol", "ticker", "code", "ts_code", "代码":
+		return column{kind: named}
+	case "paging", "id", "cik", "accn", "accession", "offset", "time", "timestamp", "ts", "year", "fy", "url", "uri", "path", "file",
+		"bytes", "exit_code", "pid", "hash", "sha256":
+		return column{kind: silent}
+	}
+	if strings.HasSuffix(name, "_id") || strings.HasSuffix(name, "_at") || strings.HasSuffix(name, "_date") || strings.HasSuffix(name, "_url") {
+		return column{kind: silent}
+	}
+	return column{}
+}
+
+// cell is a value under a column.
+type cell struct {
+	column
+	text string
+	at   int
+}
+
+// group gathers the bars of one table or list, by symbol.
+type group map[string]*series
+
+// addRow adds a row as a bar if it has a date and a close, and otherwise as facts. It returns the row's symbol.
+func (p place) addRow(cells []cell, g *group) (symbol string) {
+	b := bar{}
+	for _, c := range cells {
+		switch t := (token{}); c.kind {
+		case dated:
+			if t.readDate(c.text) && t.date.year > 0 && t.date.day > 0 {
+				b.day, b.at = dayOf(t.date.year, t.date.month, t.date.day), int32(c.at)
+			}
+		case named:
+			symbol = c.text
+		case ofBar:
+			b.values[c.field] = valueOf(c.text)
+		}
+	}
+	isBar := b.day != 0 && b.values[closing] != 0
+	for _, c := range cells {
+		if c.kind == other || c.kind == ofBar && !isBar {
+			p.addAll(c.at, c.at+len(c.text))
+		}
+	}
+	if !isBar {
+		return symbol
+	}
+	rows := (*g)[symbol]
+	if rows == nil {
+		if *g == nil {
+			*g = group{}
+		}
+		rows = &series{symbol: symbol, text: p.id}
+		(*g)[symbol], p.series = rows, append(p.series, rows)
+	}
+	rows.bars = append(rows.bars, b)
+	return symbol
+}
+
+func valueOf(text string) float64 {
+	for t := range scan(text) {
+		if t.sign < 0 {
+			return -t.value
+		}
+		if !t.isNumber() { // a price such as 2020
+			t.readDigits(text)
+		}
+		return t.value
+	}
+	return 0
+}

@@ -1,0 +1,125 @@
+package figures
+
+import (
+	"strings"
+	"sync"
+)
+
+// cue is what the words near a figure say about it. Cues combine with |.
+type cue uint64
+
+const (
+	cOpen cue = 1 << iota
+	cClose
+	cHigh
+	cLow
+	cVolume
+	cAverage
+	cRange
+	cUp
+	cDown
+	cChange // a change without a direction
+	cPercent
+	cCompare // above, below
+	cShare   // a part of a whole, or a sum
+	cFrom
+	cSince
+	cTo
+	cLatest
+	cPrevious
+	cNext
+	cDay
+	cWeek
+	cMonth
+	cYear
+	cPeriod // the data's whole window
+	cExtreme
+	cDrawdown
+	cAbout
+	cOver
+	cUnder
+	cPropose
+	cAssert // a verb or a comparison that ends a proposal
+	cLevel
+	cOther // a measure that bars do not hold
+	cName  // a word whose number is part of a name
+	cBreak // starts a clause, which may be about another symbol
+
+	cPrice  = cOpen | cClose | cHigh | cLow | cRange
+	cField  = cPrice | cVolume | cAverage | cOther
+	cMove   = cUp | cDown | cChange
+	cWindow = cWeek | cMonth | cYear | cPeriod
+)
+
+func (c cue) has(cues cue) bool { return c&cues != 0 }
+
+// lexicon maps lower-case English words, pairs of them (joined by _) and Chinese words to their cues.
+var lexicon = sync.OnceValue(func() map[string]cue {
+	words := map[string]cue{}
+	for _, entry := range []struct {
+		cue   cue
+		words string
+	}{
+		{cOpen, "open opened opening opens 开盘 开于 高开 低开"},
+		{cClose, "close closed closes closing finished finish ended settled 收盘 收于 收报 报收 收在 收官 收跌 收涨"},
+		{cHigh, "high highs highest peak peaked peaks top topped record max maximum resistance ceiling 最高 高点 新高 高见 见顶 冲高 峰值 高位 压力 阻力"},
+		{cLow, "low lows lowest trough bottom bottomed min minimum support floor 最低 低点 新低 低见 见底 下探 低位 支撑"},
+		{cVolume, "volume volumes turnover vol 成交 放量 缩量 量能"},
+		{cAverage, "average averaged averages averaging avg mean ma sma dma 均线 平均 日均 均价 均值 均量"},
+		{cRange, "range ranged ranging between intraday swing 区间 振幅 盘中 日内"},
+		{cUp, "up rose rise rises risen rising gain gained gains climbed climb jumped jump surged surge rallied rally advanced advance added higher increase " +
+			"increased grew growth rebound rebounded recovered leapt soared upside above premium 涨 升 增 反弹 高于 高出 收涨 高开"},
+		{cDown, "down fell fall falls fallen falling drop dropped drops lost loss lose declined decline slid slide sliding slipped sank plunged plunge tumbled " +
+			"crashed shed lower decrease decreased dipped retreated pullback downside below under discount drawdown gave_back " +
+			"跌 降 减 回落 回调 回撤 下挫 下滑 低于 收跌 低开"},
+		{cChange, "change changed return returned returns move moved performance gap difference spread 涨跌 收益 回报 相差 变动"},
+		{cPercent, "pct percent % 涨跌幅 涨幅 跌幅"},
+		{cChange, "涨跌幅"}, {cUp, "涨幅"}, {cDown, "跌幅"},
+		{cCompare, "above below under off within than upside downside premium discount versus vs against short_of 高于 低于 高出 较 距 比"},
+		{cShare, "margin share portion total combined sum together accounts ratio 占 合计 率"},
+		{cFrom, "from began started starting start beginning first 从 由 较 自 年初 期初 月初"},
+		{cSince, "since 以来 至今"},
+		{cTo, "to at 至 到 报"},
+		{cLatest, "latest last now currently current today recent_close 最新 当前 目前 现价 今日 今天 现报"},
+		{cPrevious, "previous prior yesterday earlier day_before preceding prev 前一 上一 昨 前收 前日 前值"},
+		{cNext, "next following later day_after 次日 翌日 第二天"},
+		{cDay, "day daily session today yesterday overnight 当日 单日 同日 当天 今日 日涨 次日 涨停 跌停"},
+		{cUp, "涨停"}, {cDown, "跌停"},
+		{cWeek, "week weekly 本周 上周 一周 周内 单周"},
+		{cMonth, "month monthly mtd 本月 当月 单月 上月 月内 月末 月初 一个月"},
+		{cYear, "year ytd annual yearly 全年 今年 年内 年初 一年 年度"},
+		{cPeriod, "period window overall whole full sample 期间 区间 阶段 累计"},
+		{cExtreme, "best worst biggest largest strongest weakest heaviest busiest steepest sharpest most 最大 之最"},
+		{cDrawdown, "drawdown 回撤"},
+		{cAbout, "about around roughly approximately approx nearly near almost some circa ~ ≈ 约 近 左右 附近 接近"},
+		{cOver, "over above more_than exceeded exceeding 超 逾 以上 上方 突破 站上"},
+		{cUnder, "under below less_than 不足 不到 以下 下方 跌破"},
+		{cDown, "跌破"},
+		{cPropose, "target targets targeting pt estimate estimates estimated est forecast forecasts project projected projection expect expects expected " +
+			"assume assumes assuming assumed assumption stop stop_loss take_profit entry fair_value intrinsic scenario bull_case bear_case base_case " +
+			"probability confidence conviction score allocation allocate weight weighting suggest suggested recommend recommended propose proposed could would " +
+			"目标 预计 预测 预期 预估 估计 估算 假设 止损 止盈 建议 合理价 合理估值 概率 置信 仓位 有望 看至"},
+		{cAssert, "was were had is are beat beats beating missed topped exceeded reported actual versus vs against 超预期 不及 实际 高于预期 低于预期 好于预期"},
+		{cLevel, "level levels mark threshold support resistance area zone handle overbought oversold 关口 支撑 阻力 压力 一线 超买 超卖"},
+		{cOther, "rsi macd atr ema beta volatility sharpe correlation pe p_e eps revenue revenues sales profit income margin margins yield yields dividend " +
+			"cap capitalization ebitda cash debt inflation rate 市盈率 市净率 股息 波动率 营收 收入 利润 市值 毛利 资金 每股收益 换手 成交额 利率"},
+		{cName, "s_p nasdaq russell ftse nikkei dax cac csi stoxx fortune section table figure chart page step item note appendix form rule criterion round out_of " +
+			"标普 沪深 中证 上证 纳斯达克 日经 科创 第 图 表"},
+		{cBreak, "and but while whereas versus vs against compared before after then although 而 但 随后"},
+		{0, "up_to make_up made_up 涨跌互现 增值税"},
+	} {
+		for word := range strings.FieldsSeq(entry.words) {
+			words[word] |= entry.cue
+		}
+	}
+	return words
+})
+
+func countOf(word string) int {
+	for i, name := range [...]string{"one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"} {
+		if word == name {
+			return i + 1
+		}
+	}
+	return 0
+}
