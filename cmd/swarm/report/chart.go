@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"swarm/events"
+	"swarm/worker/market"
 )
 
 const (
@@ -21,21 +22,11 @@ const (
 	volumeFoot, volume = 132.0, 24.0
 )
 
-type series struct {
-	Symbol   string `json:"symbol"`
-	Source   string `json:"source"`
-	Currency string `json:"currency"`
-	Bars     []struct {
-		Date   string  `json:"date"`
-		Close  float64 `json:"close"`
-		Volume float64 `json:"volume"`
-	} `json:"bars"`
-}
-
 // Prices is the snapshot that every agent of the run was shown.
 type Prices struct {
 	Charts  []Chart
 	Omitted int
+	Missing []market.Missing
 }
 
 // Chart is one symbol's daily closes and volumes.
@@ -46,6 +37,7 @@ type Chart struct {
 	Change, Tone             string // from the first close to the last
 	Line, Area               string // SVG paths
 	Days                     []Day
+	Notes                    []string
 }
 
 // Day is a column of a Chart.
@@ -53,9 +45,7 @@ type Day struct{ X, Width, VolumeY, Volume, Title string }
 
 // Prices charts the snapshot.
 func (r *Run) Prices() (Prices, error) {
-	var snapshot struct {
-		Series []series `json:"series"`
-	}
+	var snapshot market.Snapshot
 	var p Prices
 	if len(r.Snapshot) == 0 {
 		return p, nil
@@ -63,9 +53,10 @@ func (r *Run) Prices() (Prices, error) {
 	if err := events.Decode(r.Snapshot, &snapshot); err != nil {
 		return p, fmt.Errorf("the market snapshot cannot be read: %w", err)
 	}
+	p.Missing = snapshot.Missing
 	for _, s := range snapshot.Series {
 		if len(s.Bars) > 0 && len(p.Charts) < maxCharts {
-			p.Charts = append(p.Charts, s.chart())
+			p.Charts = append(p.Charts, chart(s))
 		} else if len(s.Bars) > 0 {
 			p.Omitted++
 		}
@@ -73,13 +64,13 @@ func (r *Run) Prices() (Prices, error) {
 	return p, nil
 }
 
-func (s *series) chart() Chart {
+func chart(s market.Series) Chart {
 	first, last := s.Bars[0], s.Bars[len(s.Bars)-1]
 	low, high, busiest := first.Close, first.Close, 1.0
 	for _, bar := range s.Bars {
 		low, high, busiest = min(low, bar.Close), max(high, bar.Close), max(busiest, bar.Volume)
 	}
-	c := Chart{Symbol: s.Symbol, Source: s.Source, Currency: s.Currency, From: first.Date, To: last.Date, Last: price(last.Close), Low: price(low), High: price(high), Tone: "good"}
+	c := Chart{Symbol: s.Symbol, Source: s.Source, Currency: s.Currency, From: first.Date, To: last.Date, Last: price(last.Close), Low: price(low), High: price(high), Tone: "good", Notes: s.Notes}
 	if first.Close > 0 {
 		c.Change = fmt.Sprintf("%+.1f%%", 100*(last.Close/first.Close-1))
 	}
