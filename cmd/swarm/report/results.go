@@ -180,7 +180,7 @@ func (r *Run) figureStat() Fact {
 		}
 		total += len(t.Figures)
 	}
-	stat := Fact{Label: "Figures with a source", Value: "–", Remark: "none in the result"}
+	stat := Fact{Label: "Figures with a source", Value: "–"}
 	if total == 0 {
 		return stat
 	}

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"swarm/cmd/swarm/text"
 	"swarm/events"
@@ -153,8 +155,8 @@ func (r *Run) Stats() []Fact {
 
 // Notice is something that a reader must know before trusting the result.
 type Notice struct {
-	Tone, Title, Text string
-	Items             []NoticeItem
+	Tone, Title, Text, Advice string
+	Items                     []NoticeItem
 }
 
 // NoticeItem is what a Notice says of one task.
@@ -175,7 +177,7 @@ func (r *Run) Notices() []Notice {
 	case swarm.Stale:
 		notices = append(notices, Notice{Tone: "warn", Title: "This run was interrupted.", Text: "Its coordinator is gone. Finished steps are kept, and a resume goes on from them."})
 	default:
-		notices = append(notices, Notice{Tone: tone(r.Status), Title: "This run " + runVerb(r.Status) + ".", Text: text.OneLine(r.Error, 1000)})
+		notices = append(notices, r.ending())
 	}
 	failed := r.Having(swarm.Failed)
 	if r.Prefetch != nil && r.Prefetch.Status == swarm.Failed {
@@ -200,14 +202,18 @@ func (r *Run) Notices() []Notice {
 	return notices
 }
 
-func runVerb(status swarm.Status) string {
-	switch status {
-	case swarm.Failed:
-		return "failed"
-	case swarm.Paused:
-		return "is paused"
+// ending says why the run stopped short. What to type next is for the page, and not for a colleague.
+func (r *Run) ending() Notice {
+	verb := map[swarm.Status]string{swarm.Failed: "failed", swarm.Paused: "is paused"}[r.Status]
+	cause, advice, _ := strings.Cut(r.Error, "\n")
+	notice := Notice{Tone: tone(r.Status), Title: "This run " + cmp.Or(verb, "was "+string(r.Status)) + ".", Text: text.OneLine(cause, 1000)}
+	if first, size := utf8.DecodeRuneInString(notice.Text); size > 0 {
+		notice.Text = string(unicode.ToUpper(first)) + notice.Text[size:]
 	}
-	return "was " + string(status)
+	if r.Base != "" {
+		notice.Advice = advice
+	}
+	return notice
 }
 
 func (r *Run) about(tasks []*swarm.Task, title string, say func(*swarm.Task) string) Notice {

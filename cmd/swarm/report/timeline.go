@@ -16,7 +16,7 @@ const (
 	// reportRows is how many tasks a report's timeline shows.
 	reportRows = 300
 	// minIdle is the shortest time without any attempt that is cut out of the timeline.
-	minIdle = 10 * time.Second
+	minIdle = 2 * time.Second
 )
 
 // Timeline is some tasks on the run's axis of time.

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"swarm/cmd/swarm/report"
 	"swarm/cmd/swarm/report/markup"
 	"swarm/events"
@@ -47,6 +49,15 @@ func (s step) Prose() template.HTML {
 		return markup.Plain(s.Body.Text, nil).HTML()
 	}
 	return markup.Markdown(s.Body.Text, nil).HTML()
+}
+
+// Indented is JSON on several lines, and other text as it is.
+func (step) Indented(text string) string {
+	value := jsontext.Value(text)
+	if value.Indent(jsontext.WithIndent("  ")) != nil {
+		return text
+	}
+	return value.String()
 }
 
 func (s *server) taskPage(w http.ResponseWriter, r *http.Request) error {

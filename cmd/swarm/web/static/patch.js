@@ -37,13 +37,13 @@ export function patch(old, next) {
 const idOf = (node) => (node instanceof Element ? node.id : "");
 
 /**
- * The old node that stands for a new one: a later one with its id, or else the very next if it is of the same kind.
+ * The old node that stands for a new one: a later one with its id, or else the next if it is of the same kind.
  * @param {Node} node
  * @param {ChildNode | null} from
  */
 function findTwin(node, from) {
   const id = idOf(node);
-  while (id && from && idOf(from) !== id) from = from.nextSibling;
+  while (from && (id ? idOf(from) !== id : node instanceof Element && from instanceof Text)) from = from.nextSibling;
   return from && from.nodeName === node.nodeName && idOf(from) === id ? from : null;
 }
 
