@@ -252,7 +252,7 @@ func TestServeDecides(t *testing.T) {
 	swarmtest.Contains(t, calls[len(calls)-1].Raw, "be brief")
 
 	s.has(http.StatusOK, "GET /api/runs?q=gated+completed", "", `"total":1`)
-	s.has(http.StatusOK, "GET /api/runs?limit=1&offset=1", "", `"total":2`, `"status":"paused"`)
+	s.has(http.StatusOK, "GET /api/runs?limit=1&offset=1", "", `"total":2`, `"status":"failed"`)
 	s.has(http.StatusBadRequest, "GET /api/runs?limit=0", "", "from 1 to 1000")
 }
 
