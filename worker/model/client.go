@@ -80,15 +80,15 @@ type client struct {
 	health   *health
 	address  string
 	header   http.Header // shared by all requests, and never changed
+	quirks   quirk
 
 	mu      sync.Mutex
-	quirks  quirk
-	refused map[string]bool // response schemas
+	learned map[string]quirk // by a request's options
 }
 
 func newClient(h *http.Client, s *setup, health *health) *client {
 	p := protocols[s.Protocol]
-	c := &client{setup: s, protocol: p, http: h, health: health, address: s.base.JoinPath(p.path).String(), quirks: s.row.quirks, refused: map[string]bool{}}
+	c := &client{setup: s, protocol: p, http: h, health: health, address: s.base.JoinPath(p.path).String(), quirks: s.row.quirks, learned: map[string]quirk{}}
 	c.header = http.Header{"Content-Type": {"application/json"}, "Accept": {"text/event-stream"}, "User-Agent": {"swarm"}}
 	maps.Copy(c.header, p.header)
 	if name := cmp.Or(s.row.keyHeader, p.keyHeader); s.KeySet && name != "" {
@@ -106,15 +106,10 @@ func newClient(h *http.Client, s *setup, health *health) *client {
 
 // Stream makes the call. If the server refuses an optional part of it, the call is made again without.
 func (c *client) Stream(ctx context.Context, req *Request, onText func(string)) (Turn, error) {
-	var schema string
-	if req.Schema != nil {
-		schema = string(events.Encode(req.Schema))
-	}
+	// What a server refuses may depend on these, and must not be kept from agents that ask for less.
+	options := string(events.Encode([]any{req.Schema, req.ReasoningEffort, req.Temperature}))
 	c.mu.Lock()
-	q := c.quirks
-	if c.refused[schema] {
-		q |= noSchema
-	}
+	q := c.quirks | c.learned[options]
 	c.mu.Unlock()
 
 	var changes []string
@@ -124,7 +119,9 @@ func (c *client) Stream(ctx context.Context, req *Request, onText func(string)) 
 		if fault == nil {
 			if changes != nil {
 				turn.Adapted = c.ref + " refused the request, and took it with " + strings.Join(changes, " and ")
-				c.learn(lasting, schema, q.has(noSchema))
+				c.mu.Lock()
+				c.learned[options] |= lasting
+				c.mu.Unlock()
 			}
 			return turn, nil
 		}
@@ -147,14 +144,6 @@ func (c *client) Stream(ctx context.Context, req *Request, onText func(string)) 
 		if bytes.Equal(body, refused) {
 			return turn, fault
 		}
-	}
-}
-
-func (c *client) learn(q quirk, schema string, schemaRefused bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.quirks |= q; schemaRefused {
-		c.refused[schema] = true
 	}
 }
 
@@ -185,11 +174,11 @@ func (c *client) call(ctx context.Context, req *Request, body []byte, onText fun
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	d := &draft{secrets: c.secrets, onText: onText}
-	thinks := c.reasons && c.row.quirks.has(hidesThinking)
+	thinks := c.reasons && c.quirks.has(hidesThinking)
 	if req.ReasoningEffort != "" {
 		thinks = req.ReasoningEffort != "none"
 	}
-	w := newWatch(d, req.Idle, thinks || c.row.quirks.has(slowStart), cancel)
+	w := newWatch(d, req.Idle, thinks || c.quirks.has(slowStart), cancel)
 	defer w.stop()
 
 	post, err := http.NewRequestWithContext(ctx, http.MethodPost, c.address, bytes.NewReader(body))

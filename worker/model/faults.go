@@ -216,7 +216,10 @@ func (c *client) headline(kind Kind) string {
 	case NoCredit:
 		return fmt.Sprintf("provider %s has no credit for %s", c.Provider, key)
 	case NoAccess:
-		return fmt.Sprintf("provider %s at %s does not serve %s for %s", c.Provider, c.URL, c.name, cmp.Or(c.KeyEnv, "us"))
+		if !c.KeySet {
+			key = "a call without a key"
+		}
+		return fmt.Sprintf("provider %s at %s does not serve %s for %s", c.Provider, c.URL, c.name, key)
 	case RateLimited:
 		return c.ref + " is rate limited"
 	}

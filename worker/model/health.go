@@ -56,6 +56,7 @@ type record struct {
 	lastFault time.Time
 	avoidTill time.Time // fallbacks stand in until then
 	broken    int       // streams in a row
+	serving   bool      // it has answered, and refused nobody since
 }
 
 // record needs the lock.
@@ -131,13 +132,11 @@ func (h *health) strike(run string, m *Model, cause *Error, began time.Time) tim
 func (h *health) recover(run string, m *Model, began time.Time) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	p, r := h.pauses[m], h.records[recordKey{run, m}]
-	if p != nil && !began.Before(p.at) {
+	if p := h.pauses[m]; p != nil && !began.Before(p.at) {
 		p.strikes = 0
 	}
-	if r != nil {
-		r.downSince, r.avoidTill, r.broken = time.Time{}, time.Time{}, 0
-	}
+	r := h.record(run, m)
+	r.downSince, r.avoidTill, r.broken, r.serving = time.Time{}, time.Time{}, 0, true
 }
 
 // pausedUntil is when m may be called. The troubles of the models that it stands in for do not hold it up.

@@ -123,5 +123,5 @@ var concessions = []struct {
 	{"reasoning", noReasoning, false, "no earlier reasoning"},
 	{"cache_control", noAutoCache, true, "cache marks on blocks only"},
 	{"cache_control", noCacheMarks, true, "no cache marks"},
-	{"", noSchema, false, "no response schema"}, // servers refuse one in too many ways to list
+	{"", noSchema, true, "no response schema"}, // servers refuse one in too many ways to list
 }

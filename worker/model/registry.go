@@ -132,7 +132,7 @@ func (r *Registry) resolve(ref string) (*setup, error) {
 	}
 	moved := address != "" && row.url != ""
 	if moved && row.protocol == config.Responses && set.Protocol != config.Responses {
-		s.row.protocol, s.row.quirks = config.Chat, 0 // any compatible server
+		s.row.protocol, s.row.quirks = config.Chat, hidesThinking // any compatible server
 	}
 	s.Protocol = cmp.Or(set.Protocol, s.row.protocol, config.Chat)
 	s.KeyEnv, s.key = r.firstSet(s.row.keyEnv)

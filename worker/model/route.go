@@ -34,11 +34,19 @@ type trial struct {
 	until    time.Time
 	failures int
 	cause    *Error
+	denial   *Error
+	left     bool // for a fallback; only a last resort goes back
 }
 
 // NewRoute starts a turn. run must differ for each run, and for each time that one is resumed.
 func NewRoute(models []*Model, run string) *Route {
-	return &Route{models: models, run: run, trials: make([]trial, len(models))}
+	r := &Route{run: run, trials: make([]trial, len(models))}
+	for _, m := range models {
+		if !slices.Contains(r.models, m) { // --model may name one of the fallbacks
+			r.models = append(r.models, m)
+		}
+	}
+	return r
 }
 
 // Next returns the model to call, or a wait and its cause, after which it is asked
@@ -50,12 +58,12 @@ func (r *Route) Next() (m *Model, wait time.Duration, cause *Error) {
 			return nil, 0, r.denials()
 		}
 		m, t, now := r.models[i], &r.trials[i], time.Now()
-		until, cause := m.health.pausedUntil(m, r.models)
-		if t.until.After(until) {
-			until, cause = t.until, t.cause
-		}
+		until, cause := r.freeAt(i)
 		if !until.After(now) {
-			return m, 0, nil
+			if t.failures == 0 || now.Sub(t.since) <= patience {
+				return m, 0, nil
+			}
+			until = now // slow failures have used up the time
 		}
 		if t.since.IsZero() {
 			t.since = now
@@ -74,11 +82,20 @@ func (r *Route) Next() (m *Model, wait time.Duration, cause *Error) {
 	}
 }
 
+// freeAt is the end of the provider's pause or of this turn's own, whichever is later.
+func (r *Route) freeAt(i int) (time.Time, *Error) {
+	m, t := r.models[i], &r.trials[i]
+	if until, cause := m.health.pausedUntil(m, r.models); until.After(t.until) {
+		return until, cause
+	}
+	return t.until, t.cause
+}
+
 // choose prefers the first model that is not down. If all are, it takes the one that is free soonest.
 func (r *Route) choose() (index int, lastResort bool) {
 	var usable []int
-	for i, m := range r.models {
-		if m.health.denial(r.run, m) == nil {
+	for i := range r.models {
+		if r.denial(i) == nil {
 			usable = append(usable, i)
 		}
 	}
@@ -89,11 +106,15 @@ func (r *Route) choose() (index int, lastResort bool) {
 		return usable[0], true
 	}
 	for _, i := range usable {
-		if r.admits(r.models[i]) {
+		if !r.trials[i].left && r.admits(r.models[i]) {
 			return i, false
 		}
 	}
-	return slices.MinFunc(usable, func(a, b int) int { return r.trials[a].until.Compare(r.trials[b].until) }), true
+	return slices.MinFunc(usable, func(a, b int) int {
+		first, _ := r.freeAt(a)
+		second, _ := r.freeAt(b)
+		return first.Compare(second)
+	}), true
 }
 
 // admits lets one turn try a model whose time of being avoided is over. The rest go on avoiding it meanwhile.
@@ -107,18 +128,23 @@ func (r *Route) admits(m *Model) (ok bool) {
 	return ok
 }
 
+func (r *Route) trial(m *Model) *trial { return &r.trials[slices.Index(r.models, m)] }
+
 func (r *Route) avoid(m *Model) {
-	if r.probe == m {
-		r.probe = nil
-	}
+	r.trial(m).left = true
 	m.health.update(r.run, m, func(rec *record) { rec.avoidTill = time.Now().Add(avoidFor) })
+}
+
+func (r *Route) denial(i int) *Error {
+	m := r.models[i]
+	return cmp.Or(m.health.denial(r.run, m), r.trials[i].denial)
 }
 
 func (r *Route) denials() *Error {
 	var kind Kind
 	var texts []string
-	for _, m := range r.models {
-		if denial := m.health.denial(r.run, m); denial != nil && !slices.Contains(texts, denial.Text) {
+	for i := range r.models {
+		if denial := r.denial(i); denial != nil && !slices.Contains(texts, denial.Text) {
 			kind, texts = cmp.Or(kind, denial.Kind), append(texts, denial.Text)
 		}
 	}
@@ -135,7 +161,7 @@ func (r *Route) Failed(m *Model, began time.Time, fault *Error, spent bool) *Err
 	case fault.Kind == BadKey || fault.Kind == NoCredit:
 		h.deny(r.run, nil, fault, forgetRun)
 	case fault.Kind == NoAccess:
-		h.deny(r.run, m, fault, forgetRun)
+		r.refused(m, fault)
 	case fault.Kind.Passing() && fault.RetryAfter > patience:
 		h.deny(r.run, m, errorf(fault.Kind, "%s; it asks for a wait of %s, and the limit is %.0f minutes", fault.Text, fault.RetryAfter.Round(time.Second), patience.Minutes()), fault.RetryAfter)
 	case fault.Kind.Passing():
@@ -154,16 +180,24 @@ func (r *Route) Failed(m *Model, began time.Time, fault *Error, spent bool) *Err
 	return nil
 }
 
+// refused keeps one prompt that a firewall dislikes from ending the run: a model
+// that was answering is given up only at its second refusal in a row.
+func (r *Route) refused(m *Model, fault *Error) {
+	r.trial(m).denial = fault
+	var serving bool
+	m.health.update(r.run, m, func(rec *record) { serving, rec.serving = rec.serving, false })
+	if !serving {
+		m.health.deny(r.run, m, fault, forgetRun)
+	}
+}
+
 // backOff also counts this turn's own failures, since the answers that others get do not show that it will get one.
 func (r *Route) backOff(m *Model, began time.Time, fault *Error) {
 	since := m.health.strike(r.run, m, fault, began)
-	for i := range r.models {
-		if t := &r.trials[i]; r.models[i] == m {
-			t.failures++
-			t.cause, t.until = fault, time.Now().Add(max(fault.RetryAfter, backOff(t.failures)))
-			t.since = earlier(cmp.Or(t.since, since), since)
-		}
-	}
+	t := r.trial(m)
+	t.failures++
+	t.cause, t.until = fault, time.Now().Add(max(fault.RetryAfter, backOff(t.failures)))
+	t.since = earlier(cmp.Or(t.since, since), since)
 }
 
 // broke ends the attempt, unless the model keeps breaking and a fallback can take over.
