@@ -46,6 +46,7 @@ type prepared struct {
 	folder  string // of the task file
 	toRun   bool   // else it is only checked, and variables may lack values
 	pending []pendingFile
+	unready []string // why tools were dropped
 }
 
 // Check makes the plan of a task file without running it. It needs neither a
@@ -75,7 +76,7 @@ func prepare(ctx context.Context, req Request, o Options, kit *worker.Kit, toRun
 	options := swarm.Options{
 		Vars: req.Vars, NoValues: !toRun, AllowMissing: req.AllowMissing, Model: req.Model, DefaultModel: kit.Config.DefaultModel(),
 		Concurrency: req.Concurrency, AsOf: req.AsOf, Budget: req.Budget, Redo: req.Redo, Today: time.Now().Format(time.DateOnly),
-		Tools: func(wanted string) []string { return kit.Tools.Names(ctx, wanted) }, Skills: skills.names,
+		Tools: p.toolNames(ctx, kit.Tools, req.AllowMissing && !o.shared()), Skills: skills.names,
 	}
 	if !req.NoVarFiles {
 		options.ReadFile = yamlfile.ReadFile
@@ -87,6 +88,7 @@ func prepare(ctx context.Context, req Request, o Options, kit *worker.Kit, toRun
 	plan.Session = req.Session
 	plan.File.Name = cmp.Or(plan.File.Name, strings.TrimSuffix(filepath.Base(req.File), filepath.Ext(req.File)))
 	p.planSkills(skills)
+	p.planTools(ctx, kit.Tools)
 	err = errors.Join(p.planInputs(req.Inputs, o.Store), p.planScripts(), p.planMarket(ctx, kit))
 	if err = errors.Join(err, p.planGoal(ctx, o.Store), p.source.Err()); err != nil {
 		return nil, err

@@ -39,9 +39,12 @@ type foundSkill struct {
 
 // findSkills looks beside the task file, in the folders of swarm.yaml, in the
 // user's own, and among the built-in ones. The first of a name wins.
-func findSkills(folder string, _ *config.Config, builtIn fs.FS) skillSet {
+func findSkills(folder string, c *config.Config, builtIn fs.FS) skillSet {
 	return sync.OnceValue(func() (found []foundSkill) {
 		places := []fs.FS{os.DirFS(filepath.Join(folder, skillsFolder))}
+		for _, dir := range c.Skills {
+			places = append(places, os.DirFS(c.FromFile(dir)))
+		}
 		places = append(places, os.DirFS(filepath.Join(config.UserDir(), skillsFolder)))
 		if builtIn != nil {
 			places = append(places, builtIn)

@@ -31,6 +31,10 @@ type Config struct {
 
 	Shell Shell `json:"shell,omitzero"`
 
+	Skills     []string             `json:"skills,omitzero"` // folders of skills
+	Web        Web                  `json:"web,omitzero"`
+	MCPServers map[string]MCPServer `json:"mcp_servers,omitzero"`
+
 	// Path is the file that was read, or empty. Relative paths in it start from its folder.
 	Path string `json:"-"`
 
@@ -66,6 +70,7 @@ func Load() (*Config, error) {
 		c.Path = path
 		doc := yamlfile.Decode(path, content, c)
 		c.checkProviders(doc)
+		c.checkTools(doc)
 		return c, doc.Err()
 	}
 	return c, nil

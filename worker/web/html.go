@@ -1,0 +1,68 @@
+package web
+
+import (
+	"context"
+	"net/url"
+	"strings"
+
+	readability "codeberg.org/readeck/go-readability/v2"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/base"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/commonmark"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/table"
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+
+	"swarm/worker/tool"
+)
+
+// maxArticleBytes is the size past which a page is a report, not an article: all of it is kept.
+const maxArticleBytes = 2 << 20
+
+// fromHTML gives the page's main text as Markdown, or all of it where no main text stands out.
+func fromHTML(ctx context.Context, source string, at *url.URL, whole bool) (page, error) {
+	root, err := html.Parse(strings.NewReader(source))
+	if err != nil {
+		return page{}, tool.Errorf("unsupported", "the page cannot be parsed: %w", err)
+	}
+	p := page{Title: title(root)}
+	if !whole && len(source) <= maxArticleBytes && readability.CheckDocument(root) {
+		if article, err := readability.FromDocument(root, at); err == nil && article.Node != nil {
+			root, p.MainOnly = article.Node, true
+		}
+	}
+	markdown, err := newConverter().ConvertNode(root, converter.WithContext(ctx), converter.WithDomain(at.Redacted()))
+	p.Text = string(markdown)
+	return p, err
+}
+
+func title(root *html.Node) string {
+	for n := range root.Descendants() {
+		if n.DataAtom == atom.Title && n.FirstChild != nil {
+			return strings.Join(strings.Fields(n.FirstChild.Data), " ")
+		}
+	}
+	return ""
+}
+
+func newConverter() *converter.Converter {
+	c := converter.NewConverter(converter.WithEscapeMode(converter.EscapeModeDisabled), converter.WithPlugins(
+		base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(),
+		table.NewTablePlugin(
+			table.WithNewlineBehavior(table.NewlineBehaviorPreserve), table.WithCellPaddingBehavior(table.CellPaddingBehaviorMinimal),
+			table.WithSkipEmptyRows(true), table.WithHeaderPromotion(true), table.WithPresentationTables(true),
+		),
+	))
+	for _, tag := range []string{"img", "svg", "template"} {
+		c.Register.TagType(tag, converter.TagTypeRemove, converter.PriorityEarly)
+	}
+	// Where a table is too tangled for Markdown, its figures must still not run together.
+	for _, tag := range []string{"td", "th"} {
+		c.Register.RendererFor(tag, converter.TagTypeBlock, func(ctx converter.Context, w converter.Writer, n *html.Node) converter.RenderStatus {
+			ctx.RenderChildNodes(ctx, w, n)
+			_, _ = w.WriteString(" ")
+			return converter.RenderSuccess
+		}, converter.PriorityLate)
+	}
+	return c
+}

@@ -1,0 +1,114 @@
+package web
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"mime"
+	"net"
+	"net/http"
+	"strings"
+	"time"
+
+	"golang.org/x/net/html/charset"
+
+	"swarm/swarm/config"
+	"swarm/worker/document"
+	"swarm/worker/files"
+	"swarm/worker/tool"
+)
+
+const maxURL = 8000
+
+type reader struct {
+	client    *http.Client
+	userAgent string
+}
+
+// ReadURL is read_url.
+func ReadURL(c *config.Config) *tool.Tool {
+	return readURL(c.Web, &guard{lookup: net.DefaultResolver.LookupNetIP, dial: (&net.Dialer{Timeout: connectTimeout}).DialContext})
+}
+
+func readURL(c config.Web, g *guard) *tool.Tool {
+	// There is no proxy: it would make the connections that the guard is to check.
+	transport := &http.Transport{DialContext: g.connect, ForceAttemptHTTP2: true, IdleConnTimeout: time.Minute}
+	r := reader{&http.Client{Transport: transport, Timeout: fetchTimeout}, cmp.Or(c.UserAgent, defaultUserAgent)}
+	t := tool.New("read_url", "Read a web page as Markdown, or a PDF or text file on the web.", tool.Source|tool.Live, r.read)
+	err := g.allow(c.Allow)
+	t.Timeout, t.Check = 2*time.Minute, func() error { return err }
+	return t
+}
+
+type readInput struct {
+	URL   string `json:"url"`
+	Whole bool   `json:"whole_page,omitzero" jsonschema:"Keep menus, side tables and all else around the main text."`
+	tool.Offset
+}
+
+// page is what a URL holds, as text.
+type page struct {
+	URL      string `json:"url"`
+	Title    string `json:"title,omitzero"`
+	Text     string `json:"text"`
+	MainOnly bool   `json:"main_only,omitzero"`
+}
+
+func (r reader) read(ctx context.Context, env *tool.Env, in readInput) (any, error) {
+	if len(in.URL) > maxURL {
+		return nil, tool.Errorf("bad_arguments", "url is longer than the limit of %d bytes", maxURL)
+	}
+	u, err := parseURL(strings.TrimSpace(in.URL))
+	if err != nil {
+		return nil, tool.Errorf("bad_arguments", "url: %w", err)
+	}
+	p, err := shared(ctx, env, fmt.Sprint("read_url ", in.Whole, " ", u), func(ctx context.Context) (page, error) {
+		got, err := get(ctx, r.client, u.String(), http.Header{"User-Agent": {r.userAgent}, "Accept": {"text/html,*/*;q=0.8"}})
+		if err != nil {
+			return page{}, err
+		}
+		return toPage(ctx, got, in.Whole)
+	})
+	if err != nil {
+		return nil, err
+	}
+	fields := tool.Fields{"url": clip(p.URL, 500)}
+	if p.Title != "" {
+		fields["title"] = clip(p.Title, 200)
+	}
+	if p.MainOnly {
+		fields["note"] = "This is the main text only. Set whole_page for the rest."
+	}
+	return tool.PageString(fields, p.Text, in.Offset.Offset, tool.Room)
+}
+
+func toPage(ctx context.Context, got *reply, whole bool) (p page, err error) {
+	kind, params, _ := mime.ParseMediaType(cmp.Or(got.contentType, http.DetectContentType(got.body)))
+	isHTML := kind == "text/html" || kind == "application/xhtml+xml"
+	var text io.Reader = bytes.NewReader(got.body)
+	switch {
+	case len(got.body) == 0:
+	case files.IsPDF(got.body):
+		var content []byte
+		content, err = document.PDFText(ctx, got.body)
+		text, isHTML = bytes.NewReader(content), false
+	case isHTML || params["charset"] != "":
+		text, err = charset.NewReader(text, got.contentType)
+	}
+	if err != nil {
+		return p, err
+	}
+	if text, err = files.Text(text); err != nil {
+		return p, fmt.Errorf("the answer is %.100s: %w", kind, err)
+	}
+	content, err := io.ReadAll(text)
+	if p.Text = string(content); err == nil && isHTML {
+		p, err = fromHTML(ctx, p.Text, got.url, whole)
+	}
+	if p.URL = got.url.Redacted(); err == nil && strings.TrimSpace(p.Text) == "" {
+		err = tool.Errorf("empty", "the page has no text; it may need JavaScript, which is not run")
+	}
+	return p, err
+}
