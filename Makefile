@@ -63,3 +63,17 @@ bench: build bench/langgraph/node_modules
 
 bench/langgraph/node_modules: bench/langgraph/package-lock.json
 	cd bench/langgraph && npm ci
+
+.PHONY: test-web bench-web lint-web
+
+# These two need chromium or google-chrome on PATH.
+test-web:
+	$(GO) test -tags browser -count=1 -run '^TestBrowser' ./cmd/swarm
+
+bench-web:
+	$(GO) test -tags browser -run '^$$' -bench '^BenchmarkBrowser' -benchtime 5x ./cmd/swarm
+
+# Needs Node.js, which nothing else does.
+lint-web:
+	cd cmd/swarm/web && npm ci --ignore-scripts --no-audit --no-fund && npm run lint
+	$(GO) vet -tags browser ./cmd/swarm
