@@ -350,3 +350,13 @@ func TestGoalPolicyStopsATaskFile(t *testing.T) {
 		}
 	}
 }
+
+func TestGoalToolsWorkFromAnotherProcess(t *testing.T) {
+	t.Parallel()
+	p, _ := goalProject(t, goalFile("", "", "own"), playing(st.Reply{Text: "Done."}, meeting()))
+	run := p.Start("run", "task.yaml", "--no-local-worker")
+	p.Await(events.GoalSnapshot, "")
+	p.Start("worker")
+	run.Exits(0)
+	wantGoal(p, events.GoalComplete, 2)
+}

@@ -89,20 +89,21 @@ var patterns = sync.OnceValue(func() *wording {
 		clause:   regexp.MustCompile(`[;；:：，、]|,\s|\s[-–—]\s|(?i:\s(?:and|then)\s)|然后|然後|并且|并|並|之后|后`),
 		question: regexp.MustCompile(`(?:[?？]|吗|嗎)\s*$`),
 		leadIn: regexp.MustCompile(`^(?:[-*•"“\s]|(?i:(?:please|now|immediately|then|and|just|also|finally|automatically|go ahead|actually|` +
-			`(?:can|could|would|will) you|you (?:must|should)|(?:i|we) (?:want|need|would like) (?:you )?to|help me(?: to)?|let's)\b)|` +
-			`请|請|你|我要|就|再|则|直接|自动|自動|全部|今天|明天|开盘时?|以|按|用|在?我的\p{Han}{0,4}账户[中里]?|把\S{1,16}?(?:全部|都)|` + zhUrgent + `)*`),
+			`(?:can|could|would|will) you|you (?:must|should)|(?:i|we) (?:want|need|would like) (?:you )?to|help me(?: to)?|let's|use (?:my|our) (?:\w+ )?(?:account|broker\w*) to)\b)|` +
+			`请|請|你|我要|就|再|则|直接|自动|自動|全部|今天|明天|开盘时?|以|按|用|在?我的\p{Han}{0,4}账户[中里]?|在\S{1,8}?[上安所]|把\S{1,16}?(?:全部|都)|` + zhUrgent + `)*`),
 		order: regexp.MustCompile(`^(?i:(?:place|submit|send|execute|enter|put in|route|make)\s+(?:\S+\s+){0,5}?(?:orders?|trades?)(?:$|[^-\w])|` +
+			`auto-?trade\b|(?:trade|rebalance)\s.*(?:\blive\b|\b(?:my|our) (?:\w+ )?account\b|\bfor me\b)|get me\s+\d[\d,]*\s+shares\b|` +
 			`execute\s+(?:an?\s+|the\s+)?(?:buy|sell|purchase|sale)\b|(?:open|close|exit)\s+(?:an?|my|our|all)\s+(?:\S+\s+){0,3}?positions?\b)|` +
-			`^(?:下单|下單|挂单|掛單|下\S{0,12}?(?:[买卖价]单|订单)|(?:提交|执行|執行|发送)\S{0,12}?(?:订单|訂單|委托|交易|[买卖]单))`),
-		trade: regexp.MustCompile(`^` + verb + `\s+(?:` + amount + `|(?:\d[\d,.]*\s+)?` + ticker + `(?:[.!]*$|\s+(?i:shares|stock|if|when|at|today|tomorrow)\b)|(?:\S+\s+){0,4}?` + urgent + `)|` +
+			`^(?:下单|下單|挂单|掛單|[下挂]\S{0,12}?(?:[买卖价]单|订单)|交易\s*[A-Z]|开[多空]|(?:提交|执行|執行|发送)\S{0,12}?(?:订单|訂單|委托|交易|[买卖]单))`),
+		trade: regexp.MustCompile(`^` + verb + `\s+(?:` + amount + `|\d[\d,.]*\s+[a-z]{2,5}[.!]*$|(?:\d[\d,.]*\s+)?` + ticker + `(?:[.!]*$|\s+(?i:shares|stock|if|when|at|on|via|today|tomorrow)\b)|(?:\S+\s+){0,4}?` + urgent + `)|` +
 			`^(?:` + zhVerb + `\s*(?:[\dA-Za-z一二两三五十百千]|全部|所有|我的)|` + zhVerb + `\S{0,12}?\s*\d+\s*[股手张]|(?:买入|買入|卖出|賣出|卖掉|做多|做空|清仓|平仓)\p{Han}{0,8}[。！]*$)`),
 		topic: regexp.MustCompile(`^(?i:(?:buy|sell|short|purchase)\s+(?:or|vs\.?|versus|interest|side|term|ratings?|signals?|squeezes?|sellers?|selling|volume|ratio|` +
 			`thesis|case|report|summary|note|list|price|pressure|recommendations?|off|backs?|positions?|positioning)\b|` +
-			`make\s+(?:\S+\s+){0,3}?(?:case|list|table|chart|summary|report|plan|sense)\b|` +
+			`(?:make|submit|send)\s+(?:\S+\s+){0,3}?(?:case|list|table|chart|summary|report|plan|sense|recommendations?)\b|buy now pay later|.*\sin (?:\w+ )?order\b(?:\W*$| of)|` +
 			`.*?\b(?:orders?|trades?)\s+(?:book|flow|backlog|intake|growth|data|volume|war|deficit|balance|policy|ideas?|analysis|of magnitude)\b)|` +
 			`^\p{Han}[^。]*?(?:评级|信号|时机|机会|风险|策略|分析|研究|理由|原因|逻辑|建议|成本|比例|比率|数据|趋势|影响|是否|还是|如何|与否)|^(?:下单|挂单)量`),
 		urgent:    regexp.MustCompile(urgent + `|(?i:\b(?:live|real|you)\b)|` + zhUrgent),
-		weighing:  regexp.MustCompile(`(?i:\b(?:whether|how|when|why) to\b|\bshould (?:i|we)\b|\b(?:recommend\w*|rating|verdict|options?|thesis)\s*:)|是否应|是否该|该不该|要不要`),
+		weighing:  regexp.MustCompile(`(?i:\b(?:whether|how|when|why) to\b|\b(?:whether|if) \w+ should\b|\bshould (?:i|we)\b|\b(?:recommend\w*|rating|verdict|options?|thesis)\s*:)|是否应|是否该|该不该|要不要`),
 		rehearsal: regexp.MustCompile(`(?i:\b(?:back-?test\w*|simulat\w+|hypothetical\w*|suppose|assume|strategy|rule|scenario)\b|\b(?:how|why)\b.*\sand\s$)|回测|回測|模拟|假设|策略`),
 	}
 })
