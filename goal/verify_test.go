@@ -235,3 +235,30 @@ func FuzzDayOf(f *testing.F) {
 		}
 	})
 }
+
+func TestWhichAuditStands(t *testing.T) {
+	f, ctx := setup(t), t.Context()
+	judged := f.cite(1, "new")
+	f.cite(1, "old")
+	f.must(f.Waive(ctx, f.ref, Which{Index: 2}, "unlisted"))
+	f.must(f.Update(ctx, agent(""), f.ref, Update{Audit: []Judgement{satisfied(1, judged), {Which: Which{Index: 2}, Result: events.Unsatisfied}}}))
+	g := f.must(f.Withdraw(ctx, f.ref, map[string]string{judged: "discarded"}))
+	if c := g.Criteria[0]; !c.Covered || c.Result != "" {
+		t.Errorf("an audit outlived its evidence: %+v", c)
+	}
+	if g.Criteria[1].Result != events.Waived {
+		t.Error("a model overruled a waiver")
+	}
+}
+
+func TestARunLeavesToOthersWhatIsTheirs(t *testing.T) {
+	f, ctx := setup(t), t.Context()
+	f.must(f.Update(ctx, agent(""), f.ref, Update{Audit: []Judgement{satisfied(1, f.cite(1, "new")), satisfied(2, f.cite(2, "new"))}}))
+	if err := f.Settle(ctx, f.goal()); err != nil || f.goal().Closed() {
+		t.Errorf("completed in the name of a person who did nothing (%v)", err)
+	}
+	f.must(f.Update(ctx, agent(""), f.ref, Update{Status: events.GoalComplianceBlocked}))
+	if g := f.must(f.Join(ctx, f.ref, "", events.Effort{}, true)); g.Status != events.GoalComplianceBlocked {
+		t.Errorf("a run made it %s", g.Status)
+	}
+}

@@ -182,3 +182,37 @@ func TestGoalTakesEvidenceFromManyTasksWhileAnotherProcessReads(t *testing.T) {
 		t.Error(results)
 	}
 }
+
+func TestGoalTakesNoCallOfAnUnfinishedTask(t *testing.T) {
+	t.Parallel()
+	fetched, cited := make(chan struct{}), make(chan struct{})
+	p, _ := goalProject(t, goalFile("max_continuations: 0", "get_market_data", "data", "own"), func(c *st.Call) st.Reply {
+		switch fmt.Sprint(c.Prompt(), c.Turn()) {
+		case "data0":
+			return st.Tool("get_market_data", "codes", []string{"ACME"})
+		case "data1":
+			close(fetched)
+			return held(c, cited)
+		case "own0":
+			held(c, fetched)
+			return citing(st.Reply{}, 1, "tool_call_id", "data#1")
+		}
+		close(cited)
+		return st.Reply{Text: "Done."}
+	})
+	p.Run(3, "run", "task.yaml")
+	st.Contains(t, wantGoal(p, events.GoalActive, 1).Evidence[0].Reason, "or of a completed task")
+}
+
+func TestGoalDatesThePrefetchByTheSymbolsNamed(t *testing.T) {
+	t.Parallel()
+	file := strings.NewReplacer("[ACME]", "[ACME, OLD]", "acme.csv", "acme.csv, OLD: old.csv").Replace(goalFile("max_continuations: 0", "", "own"))
+	p, _ := goalProject(t, file, playing(citing(citing(citing(st.Reply{}, 2), 2, "text", "OLD rose"), 2, "text", "Prices rose")))
+	p.Write("old.csv", strings.ReplaceAll(goalPrices, "-06-2", "-06-1"))
+	p.Run(3, "run", "task.yaml")
+	for i, e := range wantGoal(p, events.GoalActive, 3).Evidence {
+		if want := []string{"2024-06-28", "2024-06-18", "2024-06-18"}[i]; e.DataAsOf != want {
+			t.Errorf("%q is dated %s, want %s", e.Text, e.DataAsOf, want)
+		}
+	}
+}
