@@ -10,8 +10,11 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// prefix starts the name of the variable that stands for a placeholder.
-const prefix = "SWARM_VALUE_"
+const (
+	// prefix starts the name of the variable that stands for a placeholder.
+	prefix   = "SWARM_VALUE_"
+	maxSlots = 200
+)
 
 // Script is a command task ready to run. No value is ever part of its text:
 // each placeholder has become a variable, quoted to suit where it stands.
@@ -53,6 +56,9 @@ func Compile(template string, fill Filler) (*Script, error) {
 		return nil, fmt.Errorf("the command does not parse, at its line %d: %s", problem.Pos.Line(), problem.Text)
 	} else if err != nil {
 		return nil, fmt.Errorf("the command does not parse: %w", err)
+	}
+	if len(s.slots) > maxSlots {
+		return nil, fmt.Errorf("the command has more than the limit of %d placeholders", maxSlots)
 	}
 	s.survey(file)
 	for _, slot := range s.slots {

@@ -8,17 +8,21 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// maxNesting bounds how far code inside code (sh -c "eval ...") is followed.
-const maxNesting = 8
+// maxParsed bounds the bytes that are read in following code inside code (sh -c "eval ...").
+const maxParsed = 4 * MaxBytes
 
 // KillsByName returns the program by which a command would kill processes by
 // their name, or nothing. Such a word in an argument or a comment is only text.
 // It catches a habit and is no barrier: the sandbox is.
-func KillsByName(command string) string { return killer(command, maxNesting) }
+func KillsByName(command string) string { return killer(command, new(maxParsed)) }
 
-func killer(command string, depth int) string {
-	file, err := parse(command)
-	if err != nil || depth == 0 { // bash runs the lines before a mistake
+func killer(command string, budget *int) string {
+	var file *syntax.File
+	var err error
+	if *budget -= len(command); *budget >= 0 {
+		file, err = parse(command)
+	}
+	if file == nil || err != nil { // bash runs the lines before a mistake
 		for _, name := range []string{"pkill", "killall", "taskkill"} {
 			if strings.Contains(command, name) {
 				return name
@@ -36,14 +40,15 @@ func killer(command string, depth int) string {
 			}
 		}
 		if len(texts) > 0 {
-			found = cmp.Or(found, killer(strings.Join(texts, " "), depth-1))
+			found = cmp.Or(found, killer(strings.Join(texts, " "), budget))
 		}
 	}
 	for node := range syntax.Preorder(file) {
 		switch node := node.(type) {
 		case *syntax.Stmt:
+			code := len(node.Redirs) > 0 && readsCode(node)
 			for _, redirect := range node.Redirs {
-				if readsCode(node) && isHereText(redirect) {
+				if code && isHereText(redirect) {
 					inside(cmp.Or(redirect.Hdoc, redirect.Word))
 				}
 			}

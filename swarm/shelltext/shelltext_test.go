@@ -150,6 +150,17 @@ func TestKillsByName(t *testing.T) {
 	}
 }
 
+func TestLongCommandsEnd(t *testing.T) {
+	for _, piece := range []string{"find -exec eval ", "eval ", "sh <<<sh ", "echo $(", "{ ", "(", "a | "} {
+		if got := shelltext.KillsByName(strings.Repeat(piece, shelltext.MaxBytes/len(piece)-10) + "\npkill x"); got != "pkill" {
+			t.Errorf("%s: got %q", piece, got)
+		}
+	}
+	if _, err := shelltext.Compile("echo"+strings.Repeat(" {v}", 201), swarm.FillCommand); err == nil || !strings.Contains(err.Error(), "limit of 200") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func FuzzShellText(f *testing.F) {
 	for _, p := range placements {
 		f.Add(p.template)

@@ -101,9 +101,10 @@ func unwrap(words []*syntax.Word) call {
 // calls lists the command, and those that find runs for it.
 func calls(expr *syntax.CallExpr) []call {
 	all := []call{unwrap(expr.Args)}
-	for i, text := range all[0].texts {
+	end := len(all[0].args)
+	for i, text := range slices.Backward(all[0].texts) {
 		if all[0].name == "find" && (text == "-exec" || text == "-execdir") {
-			all = append(all, unwrap(all[0].args[i+1:]))
+			all, end = append(all, unwrap(all[0].args[i+1:end])), i
 		}
 	}
 	return all

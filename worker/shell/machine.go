@@ -47,7 +47,7 @@ func survey(c *config.Config) *machine {
 	// A relative entry would mean the task's folder.
 	m.path = slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool { return !filepath.IsAbs(dir) })
 	for _, path := range append(keyFiles(m.project), ".swarm", os.Getenv("SWARM_DIR"), config.FileName, c.Path, config.UserDir()) {
-		if _, err := os.Stat(path); err == nil {
+		if path != "" { // what is not there yet counts too, or a command could write its own swarm.yaml
 			m.secrets = append(m.secrets, resolved(path))
 		}
 	}
@@ -201,6 +201,7 @@ func (m *machine) environ(c *config.Config) ([]string, error) {
 	vars := map[string]string{
 		"PATH": cmp.Or(strings.Join(m.path, ":"), "/usr/bin:/bin"), "LANG": "C.UTF-8", "TERM": "dumb", "PYTHONUNBUFFERED": "1",
 		"PYENV_VERSION": strings.Join(strings.Fields(string(pinned)), ":"), "PYTHONUSERBASE": filepath.Join(m.home, ".local"),
+		"GIT_CONFIG_NOSYSTEM": "1", // git stops at a file that it can see but not read
 	}
 	for _, name := range []string{"LANG", "LC_ALL", "TZ", "VIRTUAL_ENV", "CONDA_PREFIX", "PYENV_VERSION"} {
 		vars[name] = cmp.Or(os.Getenv(name), vars[name])

@@ -124,7 +124,9 @@ func (s *Shell) spec(dir, script string, vars []string) (sandbox.Spec, error) {
 // tasks: the state folder, or for a worker on its own, its scratch folder.
 func stateAround(dir string) string {
 	if i := strings.LastIndex(dir, "/runs/"); i > 0 {
-		return dir[:i]
+		if _, inRun, _ := strings.Cut(dir[i+len("/runs/"):], "/"); strings.HasPrefix(inRun, "tmp/") {
+			return dir[:i]
+		}
 	}
 	return filepath.Dir(filepath.Dir(dir))
 }

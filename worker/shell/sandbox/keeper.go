@@ -97,7 +97,7 @@ func spawn(spec Spec, args []string, more ...uintptr) (int, error) {
 		Dir: spec.Dir, Env: spec.Env, Files: append([]uintptr{null.Fd(), stdoutFD, stderrFD}, more...),
 		Sys: &syscall.SysProcAttr{Setsid: true},
 	})
-	return pid, os.NewSyscallError("starting "+args[0], err)
+	return pid, os.NewSyscallError("starting "+args[0]+" in "+spec.Dir, err)
 }
 
 // watch returns when no process is left, or when it is time to kill them.
