@@ -48,8 +48,8 @@ func newRig(t testing.TB, method string) *rig {
 }
 
 // sandboxed runs test under each method that the machine has.
-func sandboxed(t *testing.T, test func(*testing.T, *rig)) {
-	methods := []string{"namespaces", "landlock", oldLandlock}
+func sandboxed(t *testing.T, test func(*testing.T, *rig), more ...string) {
+	methods := append([]string{"namespaces", "landlock"}, more...)
 	if runtime.GOOS != "linux" {
 		methods = []string{""}
 	}

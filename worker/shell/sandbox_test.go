@@ -31,7 +31,7 @@ func TestSandboxLetsWorkBeDone(t *testing.T) {
 		r.prints("given\ngiven", "cat ../inputs/a ../upstream/up/b")
 		r.prints("hi", `mkdir d && printf '#!/bin/sh\necho hi\n' > "$TMPDIR/s" && mv "$TMPDIR/s" d/ && chmod +x d/s && d/s`)
 		r.prints("1\n2\n3", `cat <(echo 1); echo 2 > /dev/stderr; echo 3 | awk '{print}'; cat; echo 4 > /dev/null; : > "$(mktemp)"`)
-	})
+	}, oldLandlock)
 }
 
 func TestSandboxKeepsFilesPrivate(t *testing.T) {
@@ -147,7 +147,7 @@ func TestSandboxSendsNoSignalOut(t *testing.T) {
 		if r.method != oldLandlock {
 			r.prints("143", "sleep 100 & kill $!; wait $!; echo $?")
 		}
-	})
+	}, oldLandlock)
 }
 
 func TestSandboxGrants(t *testing.T) {

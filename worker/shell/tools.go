@@ -177,7 +177,7 @@ func check(ctx context.Context, env *tool.Env, in checkInput) (any, error) {
 	if size > shown {
 		s.Note = fmt.Sprintf("This is the end of %d bytes so far. The rest is in ../%s/%s for read_file, and comes here when the command ends.", size, outputDir, j.id)
 	}
-	return s.line() + end, nil
+	return tool.Uncited{Value: s.line() + end}, nil // it may yet fail
 }
 
 func cancel(ctx context.Context, env *tool.Env, in idInput) (any, error) {
