@@ -109,6 +109,7 @@ func (m *marker) token(t token) {
 	case line == "" && t.bare() && t.value < 1000 && (hasAnyPrefix(tail, ". ", ") ", ".*", "、", "）")),
 		line == "" && t.value < 100 && strings.Contains(head[strings.LastIndexByte(head, '\n')+1:], "#"),
 		last.cue.has(cName) && gap == "" && (t.bare() || t.value < 20 && !isLetter(at(text, last.start)) || t.value < 20 && text[last.start] <= 'Z'),
+		t.bare() && t.end-t.start == 6 && isCode(head, tail),
 		t.bare() && t.value < 1000 && strings.HasSuffix(head, "[") && strings.HasPrefix(tail, "]"):
 		return
 	case t.bare() && last.cue.has(cAverage) && gap == "" && t.value <= 250 && isAbbreviation(text[last.start:last.end]),
@@ -122,6 +123,11 @@ func (m *marker) token(t token) {
 
 func isAbbreviation(word string) bool {
 	return len(word) <= 3 && strings.HasSuffix(strings.ToLower(word), "ma")
+}
+
+// isCode reports whether the six digits between head and tail are set off as a stock's code is.
+func isCode(head, tail string) bool {
+	return strings.Contains(head, "代码") || strings.HasSuffix(head, "（") && strings.HasPrefix(tail, "）") || strings.HasSuffix(head, "(") && strings.HasPrefix(tail, ")")
 }
 
 // startsNoun reports whether tail begins with something that is counted.

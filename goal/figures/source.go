@@ -140,7 +140,7 @@ func columnOf(name string) column {
 	case "symbol", "ticker", "code", "ts_code", "代码":
 		return column{kind: named}
 	case "paging", "id", "cik", "accn", "accession", "offset", "time", "timestamp", "ts", "year", "fy", "url", "uri", "path", "file",
-		"bytes", "exit_code", "pid", "hash", "sha256":
+		"bytes", "exit_code", "elapsed_s", "remaining_s", "pid", "hash", "sha256":
 		return column{kind: silent}
 	}
 	if strings.HasSuffix(name, "_id") || strings.HasSuffix(name, "_at") || strings.HasSuffix(name, "_date") || strings.HasSuffix(name, "_url") {
@@ -174,7 +174,8 @@ func (p place) addRow(cells []cell, g *group) (symbol string) {
 			b.values[c.field] = valueOf(c.text)
 		}
 	}
-	isBar := b.day != 0 && b.values[closing] != 0
+	// A close among many other columns heads a row of indicators, which may be adjusted and is no bar.
+	isBar := b.day != 0 && b.values[closing] != 0 && (b.values[high] != 0 || len(cells) <= 6)
 	for _, c := range cells {
 		if c.kind == other || c.kind == ofBar && !isBar {
 			p.addAll(c.at, c.at+len(c.text))

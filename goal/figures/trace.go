@@ -132,7 +132,7 @@ func (t *tracer) about(k *claim, near []*claim) [][]*history {
 // lookUp finds the figures that a source holds as they are, and those that the text proposes.
 func (t *tracer) lookUp(k *claim) {
 	ofBars := k.unit == plain && (!k.cues.has(cOther) || k.cues.has(cPrice|cVolume|cTo))
-	if ofBars && t.inBars(k) || t.inFacts(k, k.excerpt != "" && k.sure && k.cues.has(cPrice|cVolume) && k.dating != loosely) || ofBars && t.inAnyBar(k) {
+	if ofBars && t.inBars(k) || t.inFacts(k, k.excerpt != "" && k.symbol != "" && k.cues.has(cPrice|cVolume) && k.dating != loosely) || ofBars && t.inAnyBar(k) {
 		return
 	}
 	if k.proposed || k.isRoundLevel() {

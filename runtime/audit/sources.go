@@ -4,7 +4,6 @@ package audit
 
 import (
 	"bytes"
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -46,11 +45,12 @@ func NewSources(dir string, state *swarm.State) *Sources {
 	if state.Prefetch != nil {
 		told = state.Prefetch.Result
 	}
+	given := userText(state)
 	s.shared = sync.OnceValues(func() ([]figures.Use, error) {
 		uses := []figures.Use{
 			{ID: prefetchID, Source: figures.Index(string(snapshot))},
 			{ID: prefetchID, Source: figures.Index(withoutRows(told))},
-			{ID: userID, Source: figures.Index(userText(s.plan))},
+			{ID: userID, Source: figures.Index(given)},
 		}
 		inputs, err := s.readInputs()
 		return append(uses, inputs...), err
@@ -69,12 +69,19 @@ func withoutRows(text string) string {
 	return rest.String()
 }
 
-func userText(plan *swarm.Plan) string {
+func userText(state *swarm.State) string {
+	plan := state.Plan
 	var texts []string
 	for _, name := range slices.Sorted(maps.Keys(plan.Vars)) {
 		texts = append(texts, name+": "+swarm.Text(plan.Vars[name]))
 	}
 	if goal := plan.File.Goal; goal != nil {
+		texts = append(texts, goal.Objective)
+		for _, c := range goal.Criteria {
+			texts = append(texts, c.Text)
+		}
+	}
+	if goal := state.Goal; goal != nil && goal.SetBy == events.ByPerson { // perhaps before this run
 		texts = append(texts, goal.Objective)
 		for _, c := range goal.Criteria {
 			texts = append(texts, c.Text)
@@ -177,7 +184,7 @@ func (v *View) Trace(text string) ([]events.Figure, error) {
 			if use.ID != userID || !seen[use.Source] { // the items of a batch share one prompt
 				uses = append(uses, use)
 			}
-			seen[use.Source] = cmp.Or(seen[use.Source], use.ID == userID)
+			seen[use.Source] = seen[use.Source] || use.ID == userID
 		}
 	}
 	return figures.Trace(text, uses), nil

@@ -1,0 +1,254 @@
+package figures_test
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"swarm/events"
+	"swarm/goal/figures"
+)
+
+var prices = snapshot(series{"ACME", []bar{
+	{"2024-05-30", 176.10, 178.35, 175.20, 177.85, 1_910_000},
+	{"2024-05-31", 178.05, 181.15, 177.40, 180.20, 2_050_400},
+	{"2024-06-03", 180.90, 184.75, 179.65, 183.15, 1_722_300},
+	{"2024-06-04", 183.40, 191.30, 182.85, 190.55, 4_480_900},
+	{"2024-06-05", 190.10, 190.95, 186.35, 187.44, 2_341_200},
+}}, series{"600519.SH", []bar{
+	{"2024-06-04", 1631.5, 1660.0, 1625.2, 1650.25, 352_000_000},
+	{"2024-06-05", 1651.0, 1655.8, 1618.3, 1621.75, 3_120_500},
+}})
+
+const facts = `{"id":77123,"code":"ACME","paging":{"total":4321,"offset":0},"filed":"2024-02-17","fetched_at":"2024-06-05T14:37:52Z",
+"revenue":1234000000,"prior_revenue":987000000,"net_income":-45600000,"gross_margin":0.4631,"return_pct":-17.25,"eps":6.08,
+"note":"In millions: inventory 7,286.\nSales in Asia grew 33.4%. See https://example.com/a/5566."}`
+
+// check reads marked text: ‹sourced› and «untraced» figures, and no others.
+func check(t *testing.T, marked string, uses []figures.Use) []events.Figure {
+	t.Helper()
+	text, labels := unmark(marked)
+	found := figures.Trace(text, uses)
+	if len(found) != len(labels) {
+		t.Errorf("%s\n\tgave %+v", marked, found)
+		return found
+	}
+	for i, l := range labels {
+		if f := found[i]; f.Start != l.start || f.End != l.end || f.Text != text[l.start:l.end] || (f.Status == events.Untraced) != l.invented {
+			t.Errorf("%s\n\tgave %+v", marked, f)
+		}
+	}
+	return found
+}
+
+func usual() []figures.Use {
+	return []figures.Use{{ID: "prefetch", Source: figures.Index(prices)}, {ID: "a#1", Source: figures.Index(facts)}}
+}
+
+func TestRules(t *testing.T) {
+	for name, texts := range map[string][]string{
+		"rounding": {
+			"ACME closed at $‹187.44›, or ‹187.4›, or ‹187›; not at $«187.40» or «188».", "It closed at about $‹190› on June 5.",
+			"Volume was ‹2,341,200›, or ‹2.34M›, or ‹2.3 million›, or ‹2,341,000›; not «2.35M».", "600519.SH 6月4日成交‹3.5亿›股，即‹352万›手，不是«3.6亿»股。",
+			"Revenue was $‹1.2 billion› (‹1,234 million›), not $«1.3bn».", "Inventory was $‹7.29 billion›.", "Gross margin was ‹46.3%›, not «46.9 percent».",
+			"It closed at USD‹187.44›, HK$‹187.44› or €‹187.44›.", "The net loss was $‹45.6M›.",
+		},
+		"no figures": {
+			"1. On 2024-06-05, 6/5/2024, June 5th, 5 June 2024, 2024年6月5日 and at 14:30 in Q3 FY2024, the 2020s.\n23) 3 reasons, 15 analysts, 20只股票",
+			"## 2.1 The S&P 500, 沪深300, 0700.HK, 000001, 茅台（600519）, the 10-K, COVID-19, GPT-4, v1.2.3, RSI(14), MACD (12, 26, 9), the 21st",
+			"The 50-day and 52-week, 200日均线, MA20, 30 trading days [17], https://example.com/2.50, fetch.21#14, Section 4.2",
+		},
+		"date": {
+			"On June 3, ACME closed at ‹183.15›. On June 4 it closed at «183.15».", "6月3日收于‹183.15›元，4日收于‹190.55›元，5日收于«190.55»元。",
+			"It closed at ‹190.55› on Tuesday and at «183.15» on Wednesday.", "The latest close is «183.15».", "The previous close was ‹190.55›.",
+			"On June 3, ACME opened at ‹180.90›\nand closed at\n«190.55».", "It once closed at ‹183.15›.", "It closed at «187.44» on 2023-06-05.",
+			"ACME closed at ‹187.44› on 2024-06-05, up from ‹177.85›.", "As of 2024-06-05, the first close was ‹177.85› and the period low ‹175.20›.",
+			"ACME closed at ‹187.44› on June 5 with a high of ‹190.95› and a low of ‹186.35›.",
+		},
+		"field":  {"On June 4 it opened at ‹183.40› and closed at «191.30».", "The period high is ‹191.30› and the period low «177.40».", "The 52-week high is «191.30»."},
+		"symbol": {"ACME closed at «1621.75».", "600519.SH closed at ‹1,621.75› while ACME fell ‹1.6%›.", "600519.SH fell «1.6%»."},
+		"tables": {"| Date | High | Close | Change (%) | Volume (M) |\n|---|---|---|---|---|\n| 2024-06-04 | ‹191.30› | «191.30» | ‹4.04› | ‹4.48› |"},
+		"JSON":   {`{"symbol":"ACME","close":‹187.44›,"closes":[‹183.15›,«184.15»],"change_pct":‹-1.63›,"price_target":‹205.5›,"why":"fell\n«3.3%»"}`},
+		"derived": {
+			"It fell ‹1.6%› on June 5.", "It rose «1.6%» on June 5.", "On June 4 it moved «-4.0%».", "It gained ‹4.0%› in June.", "The 3-day average is ‹187.05›.",
+			"It went from ‹180.20› to ‹190.55›, up $‹10.35› or ‹5.7%›.", "It went from ‹180.20› to ‹190.55›, down «5.4%».",
+			"It went from «170.11» to ‹190.55›, up «12.0%».", "It is ‹2.0%› below the high.",
+			"Revenue was ‹1,234M›. A year before it was ‹987M›. That is growth of ‹25%›, or ‹1.25x›, or ‹247M›.",
+			"Revenue was ‹1,234M›. A year before it was ‹987M›.\n\nThat is growth of «25%».", "At ‹187.44› and EPS of ‹6.08›, the P/E is ‹30.8›.",
+			"Revenue of ‹1,234M› and a net loss of ‹45.6M› give a margin of ‹-3.7%›.", "The return was ‹-17.25%›.", "It gained «17.25%».",
+			"ACME opened at ‹190.10› and closed at ‹187.44›, a drop of ‹1.4%›.", "ACME closed at ‹187.44› (‹-3.11›).",
+		},
+		"proposed": {
+			"Our target is $‹212.50›, ‹13.4%› above the close of «171.11».", "目标价‹215.5›元，止损‹171›元。", "We expect growth of ‹14›-‹16%›.", "A $‹233› price target.",
+			"Revenue beat estimates at $«1.52 billion».", "We estimate EPS of ‹7.15›; sales were «88.8M».", "Watch the $‹200› level, and support at «171.35».",
+			"Targets:\n- Bull: ‹251›\n- Bear: ‹149›\n\nIt has «413» shops.",
+		},
+		"what vouches for nothing": {"It has «4321» shops, «77123» staff, «5566» vans, and $«17» or $«37» of debt."},
+	} {
+		t.Run(name, func(t *testing.T) {
+			for _, text := range texts {
+				check(t, text, usual())
+			}
+		})
+	}
+}
+
+func TestEachFigureSaysWhereItCameFrom(t *testing.T) {
+	found := check(t, "ACME closed at ‹187.44›, down ‹1.6%›. EPS is ‹6.08›. Our target is ‹205›. It closed at «181.11» on June 3.", usual())
+	var got []string
+	for _, f := range found {
+		got = append(got, f.Status+" "+f.Source+" "+f.Excerpt)
+	}
+	for i, want := range []string{
+		"traced prefetch 187.44 (ACME close 2024-06-05)", "derived prefetch 187.44 (ACME close 2024-06-05) / 190.55 (ACME close 2024-06-04) - 1",
+		"traced a#1 ", "proposed", "untraced  the data has 183.15 (ACME close 2024-06-03)",
+	} {
+		if !strings.HasPrefix(got[i], want) {
+			t.Errorf("got %q, want %q", got[i], want)
+		}
+	}
+}
+
+func TestBarsInEachFormKeepTheirDates(t *testing.T) {
+	for _, source := range []string{
+		"\ufeffDate,Open,Close\r\n2024-06-04,183.4,190.55\r\n2024-06-05,190.1,187.44\r\n",
+		`"Date","Price"` + "\n" + `"06/05/2024","$187.44"` + "\n" + `"06/04/2024","$190.55"`,
+		"| date | close |\n|---|---|\n| 2024-06-04 | 190.55 |\n| 2024-06-05 | 187.44 |",
+		`{"status":"ok"}` + "\n         date   close\n0  2024-06-04  190.55\n1  2024-06-05  187.44\n",
+		`{"content":"date,close\n2024-06-04,190.55\n2024-06-05,187.44\n"}`,
+		`{"columns":["date","close"],"rows":[["2024-06-04",190.55],["2024-06-05",187.44]]}`,
+		`{"bars":[{"symbol":"ACME","date":"2024-06-04","close":190.55},{"symbol":"ACME","date":"2024-06-05","close":187.44}]}`,
+	} {
+		t.Run("", func(t *testing.T) {
+			check(t, "It closed at ‹187.44› on June 5, down ‹1.6%›. It closed at «187.44» on June 4.", []figures.Use{{ID: "s", Source: figures.Index(source)}})
+		})
+	}
+}
+
+func TestTypedNumbersVouchForNothing(t *testing.T) {
+	typed := slices.Values([]figures.Numbers{figures.NumbersIn(`{"content":"a\n141.404,1,500.5 [310,420] 2024-06-28 95.25"}`)})
+	source := figures.Index("141.40 then 1500.5 then 420 then 28.00 then 66.6\ndate,close\n2024-06-05,95.25")
+	check(t, "«141.40», «1,500.5», «420», ‹28.00›, ‹66.6›. It closed at «95.25».", []figures.Use{{ID: "s", Source: source, Typed: typed}})
+}
+
+func TestACalculationIsAsGoodAsItsOperands(t *testing.T) {
+	uses := append(usual(),
+		figures.Use{ID: "a#2", Expression: "187.44/176.1-1", Result: 0.064395}, figures.Use{ID: "a#3", Expression: "0.064395 * sqrt(252)", Result: 1.02224},
+		figures.Use{ID: "a#4", Expression: "187.44 * 1.37", Result: 256.7928}, figures.Use{ID: "a#5", Expression: "300 + 11.11", Result: 311.11},
+		figures.Use{ID: "a#6", Expression: "12 * 31", Result: 372}, figures.Use{ID: "a#7", Expression: "256.7928 * 2", Result: 513.5856})
+	found := check(t, "‹6.44%›, ‹102.2%›, «256.79», «311.11», «372», «513.59»", uses)
+	if f := found[0]; f.Status != events.Derived || f.Source != "a#2" || f.Excerpt != "187.44/176.1-1 = 0.064395" {
+		t.Errorf("%+v", f)
+	}
+}
+
+func TestInACrowdedSourceTheWordsMustAgree(t *testing.T) {
+	var page strings.Builder
+	for n := 100; n < 400; n++ {
+		fmt.Fprintf(&page, "Widget exports: %.1f%%\n", float64(n)/10)
+	}
+	check(t, "Exports reached ‹23.4%›. Churn was «23.4%».", []figures.Use{{ID: "s", Source: figures.Index(page.String())}})
+}
+
+func TestPastTheLimitFiguresAreFlagged(t *testing.T) {
+	found := figures.Trace(strings.Repeat("6.08\n\n", figures.MaxFigures+2), usual())
+	if got := events.UntracedOf(found); !slices.Equal(got, []string{"all 2 after the first 50000"}) {
+		t.Errorf("untraced: %v", got)
+	}
+}
+
+func walk(seed uint64, days int) []bar {
+	random, price := rand.New(rand.NewPCG(seed, 1)), 50+float64(seed%200)
+	cents := func(v float64) float64 { return math.Round(v*100) / 100 }
+	bars := make([]bar, days)
+	for i := range bars {
+		open := price
+		price *= 1 + random.NormFloat64()*0.01
+		date := time.Date(2024, 12, 31+i+1-days, 0, 0, 0, 0, time.UTC).Format(time.DateOnly)
+		bars[i] = bar{date, cents(open), cents(max(open, price) * 1.004), cents(min(open, price) * 0.995), cents(price), float64(1e6 + random.IntN(9e6))}
+	}
+	return bars
+}
+
+func TestADatedCloseTracesOnlyAsItWas(t *testing.T) {
+	rapid.Check(t, func(rt *rapid.T) {
+		bars := walk(rapid.Uint64().Draw(rt, "seed"), 250)
+		day, other := rapid.SampledFrom(bars).Draw(rt, "day"), rapid.SampledFrom(bars).Draw(rt, "other")
+		form := rapid.SampledFrom([]string{"ACME closed at $%.2[2]f on %[1]s.", "On %s, the close was %.2f.", "%s收于%.2f元"}).Draw(rt, "form")
+		for _, price := range []float64{day.Close, other.Close, other.High} {
+			found := figures.Trace(fmt.Sprintf(form, day.Date, price), []figures.Use{{Source: figures.Index(snapshot(series{"ACME", bars}))}})
+			if len(found) != 1 || (found[0].Status == events.Traced) != (price == day.Close) {
+				rt.Fatalf("%+v at %v gave %+v", day, price, found)
+			}
+		}
+	})
+}
+
+func FuzzTrace(f *testing.F) {
+	f.Add("On June 4, 2024 ACME rose 4.0% to $190.55; 6月5日成交234万股\n| a | 5-day |\n| Q1 | -3e2 |", facts)
+	f.Add(`{"close":[187.44,"\u00e9 .5"],"x":"Monday's 52-week high 1/2"}`, "date,close\n2024-06-05,187.44\n"+prices)
+	f.Fuzz(func(t *testing.T, text, source string) {
+		uses := append(usual(), figures.Use{Source: figures.Index(source), Typed: slices.Values([]figures.Numbers{figures.NumbersIn(text)})}, figures.Use{Expression: source, Result: 4})
+		found, end := figures.Trace(text, uses), 0
+		for _, figure := range found {
+			if figure.Start < end || figure.End <= figure.Start || figure.Text != text[figure.Start:figure.End] {
+				t.Fatalf("%+v", found)
+			}
+			end = figure.End
+		}
+		if !slices.Equal(found, figures.Trace(text, uses)) {
+			t.Fatal("a second trace differs")
+		}
+	})
+}
+
+// workload is a 20 KB report, a fifth of its figures invented, and 10 MB of sources: bars in JSON, and prose.
+func workload() (report string, sources []string) {
+	var text strings.Builder
+	size := 0
+	for n := uint64(0); size < 10<<20; n++ {
+		symbol, bars := fmt.Sprintf("S%c%c", 'A'+n/26, 'A'+n%26), walk(n, 1250)
+		var page strings.Builder
+		for _, b := range bars[:300] {
+			fmt.Fprintf(&page, "The company said on %s that orders in the region had reached %.1f million units, %.1f%% more than analysts had thought.\n", b.Date, b.Volume/1e4, b.Low/7)
+		}
+		sources = append(sources, snapshot(series{symbol, bars}), page.String())
+		size += len(sources[2*n]) + page.Len()
+		for i := 1000; i < 1002 && text.Len() < 20<<10; i++ {
+			b := bars[i]
+			fmt.Fprintf(&text, "On %s, %s closed at $%.2f, a change of %+.2f%%, on volume of %.2fM. Orders reached %.1f million. Its margin is %.3f%%.\n\n",
+				b.Date, symbol, b.Close, (b.Close/bars[i-1].Close-1)*100, b.Volume/1e6, bars[i-1000].Volume/1e4, 50+b.High/9)
+		}
+	}
+	return strings.Repeat(text.String(), 2)[:20<<10], sources
+}
+
+func BenchmarkTrace(b *testing.B) {
+	report, sources := workload()
+	index := func() (uses []figures.Use) {
+		for _, source := range sources {
+			uses = append(uses, figures.Use{ID: "s", Source: figures.Index(source)})
+		}
+		return uses
+	}
+	b.Run("with indexing", func(b *testing.B) {
+		for b.Loop() {
+			figures.Trace(report, index())
+		}
+	})
+	b.Run("indexed", func(b *testing.B) {
+		uses := index()
+		var found []events.Figure
+		for b.Loop() {
+			found = figures.Trace(report, uses)
+		}
+		b.ReportMetric(float64(len(found)), "figures")
+		b.ReportMetric(float64(len(events.UntracedOf(found))), "untraced")
+	})
+}
