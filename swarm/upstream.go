@@ -17,8 +17,9 @@ const (
 
 // upstreamText sets out t's inputs in about tokens tokens. Short results stay
 // whole, and long ones share what is left.
-func (s *State) upstreamText(t *Task, tokens int) string {
-	inputs := s.Inputs(t)
+func (s *State) upstreamText(t *Task, tokens int) string { return fitInputs(s.Inputs(t), tokens) }
+
+func fitInputs(inputs []Input, tokens int) string {
 	whole := renderInputs(inputs, math.MaxInt)
 	text := whole
 	// What is kept may be denser than what is cut, so the guess is checked.

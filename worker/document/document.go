@@ -3,6 +3,7 @@ package document
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -36,7 +37,6 @@ func read(ctx context.Context, env *tool.Env, in input) (any, error) {
 		return nil, err
 	}
 	defer file.Close()
-	var page any
 	if info, err := file.Stat(); err == nil && info.IsDir() {
 		return files.List(tool.Fields{"file_path": in.Path}, file, in.Offset.Offset)
 	}
@@ -44,12 +44,13 @@ func read(ctx context.Context, env *tool.Env, in input) (any, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", in.Path, err)
 	}
-	if page, err = tool.PageText(tool.Fields{"file_path": in.Path}, text, in.Offset.Offset, tool.Room); err != nil {
+	page, err := tool.PageText(tool.Fields{"file_path": in.Path}, text, in.Offset.Offset, tool.Room)
+	if err != nil {
 		return nil, err
 	}
 	dir, err := env.Workspace.Dir(ctx)
 	if !strings.HasPrefix(file.Name(), filepath.Join(dir, workspace.Inputs)+"/") {
-		page = tool.Uncited{Value: page} // an agent wrote it
+		return tool.Uncited{Value: page}, err // an agent wrote it
 	}
 	return page, err
 }
@@ -72,5 +73,5 @@ func textOf(ctx context.Context, env *tool.Env, file *bufio.Reader) (io.Reader, 
 	text, err := env.Shared(ctx, "read_document "+events.Hash(content), func(ctx context.Context) ([]byte, error) {
 		return PDFText(ctx, content)
 	})
-	return strings.NewReader(string(text)), err
+	return bytes.NewReader(text), err
 }

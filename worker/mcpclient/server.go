@@ -38,6 +38,7 @@ type server struct {
 
 	calls  sync.Map // the contexts of calls in flight, by progress token
 	tokens atomic.Int64
+	listed atomic.Pointer[[]*mcp.Tool]
 
 	mu       sync.Mutex
 	link     *link
@@ -45,11 +46,10 @@ type server struct {
 	failedAt time.Time
 }
 
-// link is one connection, and the tools that it offered.
+// link is one connection.
 type link struct {
 	*mcp.ClientSession
 	process *process // nil over HTTP
-	tools   []*mcp.Tool
 	ended   atomic.Bool
 }
 
@@ -60,6 +60,17 @@ func (l *link) close() {
 	if l.ClientSession != nil {
 		_ = l.Close() // nothing more is wanted of it
 	}
+}
+
+// tools starts the server only if it has never answered. One that has since died
+// fails the calls made to it, which an agent can work around, and not whole jobs.
+func (s *server) tools(ctx context.Context) ([]*mcp.Tool, error) {
+	if s.listed.Load() == nil {
+		if _, err := s.connect(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return *s.listed.Load(), nil
 }
 
 func (s *server) connect(ctx context.Context) (*link, error) {
@@ -117,14 +128,16 @@ func (s *server) open(ctx context.Context, l *link) (err error) {
 	if l.ClientSession, err = client.Connect(ctx, transport, nil); err != nil {
 		return err
 	}
+	var tools []*mcp.Tool
 	for t, err := range l.Tools(ctx, nil) {
 		if err != nil {
 			return err
 		}
-		if l.tools = append(l.tools, t); len(l.tools) > maxTools {
+		if tools = append(tools, t); len(tools) > maxTools {
 			return fmt.Errorf("it lists more than the limit of %d tools", maxTools)
 		}
 	}
+	s.listed.Store(&tools)
 	return nil
 }
 

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"swarm/swarm/config"
 	"swarm/worker/tool"
 )
@@ -48,18 +50,15 @@ func (set *Servers) Find(ctx context.Context, name string) (found *tool.Tool, ot
 	if len(servers) == 0 {
 		servers = set.all
 	}
-	links, failures := make([]*link, len(servers)), make([]error, len(servers))
+	lists, failures := make([][]*mcp.Tool, len(servers)), make([]error, len(servers))
 	var group sync.WaitGroup
 	for i, s := range servers {
-		group.Go(func() { links[i], failures[i] = s.connect(ctx) })
+		group.Go(func() { lists[i], failures[i] = s.tools(ctx) })
 	}
 	group.Wait()
 	var matches []string
 	for i, s := range servers {
-		if links[i] == nil {
-			continue
-		}
-		for _, t := range links[i].tools {
+		for _, t := range lists[i] {
 			short, full := safeName(t.Name), s.prefix()+safeName(t.Name)
 			if others = append(others, short, full); name == short || name == full {
 				found, matches = s.tool(name, t), append(matches, full)

@@ -1,0 +1,230 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"swarm/cmd/swarm/swarmtest"
+	"swarm/events"
+)
+
+// With TEST_MCP_SERVER set, the test binary is an MCP server on stdio.
+func init() {
+	if os.Getenv("TEST_MCP_SERVER") != "" {
+		_ = ratesServer().Run(context.Background(), &mcp.StdioTransport{})
+		os.Exit(0)
+	}
+}
+
+func ratesServer() *mcp.Server {
+	server := mcp.NewServer(&mcp.Implementation{Name: "rates"}, nil)
+	add := func(name string, readOnly bool, run func(context.Context, *mcp.CallToolRequest) (string, error)) {
+		spec := &mcp.Tool{Name: name, InputSchema: map[string]any{"type": "object"}, Annotations: &mcp.ToolAnnotations{ReadOnlyHint: readOnly}}
+		server.AddTool(spec, func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			text, err := run(ctx, req)
+			if err != nil {
+				text = err.Error()
+			}
+			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}, IsError: err != nil}, nil
+		})
+	}
+	add("rates.echo", true, func(_ context.Context, req *mcp.CallToolRequest) (string, error) {
+		return string(req.Params.Arguments), nil
+	})
+	add("long", true, func(context.Context, *mcp.CallToolRequest) (string, error) { return numberedLines(2000), nil })
+	add("fail", true, func(context.Context, *mcp.CallToolRequest) (string, error) { return "", errors.New("no such rate") })
+	add("environment", true, func(context.Context, *mcp.CallToolRequest) (string, error) {
+		return strings.Join(slices.Sorted(slices.Values(os.Environ())), " "), nil
+	})
+	add("hang", true, func(ctx context.Context, req *mcp.CallToolRequest) (string, error) {
+		_ = req.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: req.Params.GetProgressToken(), Progress: 0.5, Total: 1, Message: "private words"})
+		<-ctx.Done()
+		return "", ctx.Err()
+	})
+	add("store", false, func(context.Context, *mcp.CallToolRequest) (string, error) {
+		time.Sleep(1500 * time.Millisecond) // past the timeout
+		return "stored", nil
+	})
+	add("crash", false, func(context.Context, *mcp.CallToolRequest) (string, error) {
+		fmt.Fprintln(os.Stderr, "out of luck")
+		os.Exit(3)
+		return "", nil
+	})
+	return server
+}
+
+// stdioServer is an entry of mcp_servers that runs ratesServer.
+func stdioServer(t *testing.T, settings string) string {
+	self, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return fmt.Sprintf("{command: %q, env: {TEST_MCP_SERVER: 1}, %s}", self, settings)
+}
+
+func TestMCPToolsOverStdio(t *testing.T) {
+	t.Parallel()
+	m := inTurns(t, swarmtest.Tool("rates_echo", "id", int64(9007199254740993)).And("fx__long").And("fail").And("environment").And("hang"),
+		swarmtest.Tool("crash").And("rates_echo").And("read_result", "call_id", "t#2", "offset", 20_000))
+	p := swarmtest.NewProject(t, "task.yaml", toolTask("tools: [rates_echo, fx__long, fail, environment, crash]"),
+		"swarm.yaml", "mcp_servers: {fx: "+stdioServer(t, "pass_env: [FX_TOKEN]")+"}", ".env", "FX_TOKEN=very-secret\nOTHER=1").Use(m)
+	p.Env = append(p.Env, "OPENAI_API_KEY=our-own-key")
+	p.Run(0, "run", "task.yaml")
+	for i, want := range [][]string{
+		{`{"tool_call_id":"t#1","id":9007199254740993}`},
+		{"line 0:", `read_result with call_id "t#2"`, "line 1999:"},
+		{`"status":"error"`, "no such rate"},
+		{"FX_TOKEN=$FX_TOKEN TEST_MCP_SERVER=1\n"},
+		{"unknown_tool"},
+		{"MCP server fx ended during the call", "exit status 3", "out of luck"},
+		{"{}"},
+		{"line 1200:"},
+	} {
+		swarmtest.Contains(t, shownResults(m)[i], want...)
+	}
+	if environment := shownResults(m)[3]; !strings.HasPrefix(environment, "FX_TOKEN=") {
+		t.Errorf("the server got more than was named: %s", environment)
+	}
+	swarmtest.Contains(t, m.Calls()[0].Raw, `"properties":{}`)
+	requireUnseen(t, p, m, "very-secret")
+	swarmtest.Contains(t, p.Run(2, "run", "task.yaml", "--as-of", "2024-06-28").Err.String(), "rates_echo", "allow_live")
+}
+
+func TestMCPToolsOverHTTP(t *testing.T) {
+	t.Parallel()
+	rates := ratesServer()
+	handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return rates }, nil)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") != "Bearer very-secret" || r.Header.Get("X-Team") != "red" {
+			w.WriteHeader(http.StatusUnauthorized)
+			return
+		}
+		handler.ServeHTTP(w, r)
+	}))
+	defer server.Close()
+	defer server.CloseClientConnections()
+	m := inTurns(t, swarmtest.Tool("hang").And("store"))
+	p := swarmtest.NewProject(t, "task.yaml", "heartbeat: {interval: 100ms}\n"+toolTask("tools: [hang, store]"), ".env", "FX_TOKEN=very-secret\nTEAM=red",
+		"swarm.yaml", "mcp_servers: {fx: {url: '"+server.URL+"', api_key_env: FX_TOKEN, header_env: {X-Team: TEAM}, timeout: 1s}}").Use(m)
+	p.Run(0, "run", "task.yaml")
+	swarmtest.Contains(t, shownResults(m)[0], `"error_type":"timeout"`)
+	swarmtest.Contains(t, shownResults(m)[1], "stored")
+	var seen string
+	for _, e := range append(p.Events(events.ToolProgress), p.Events(events.TaskHeartbeat)...) {
+		seen += fmt.Sprintln(e.Type, e.Data.Tool, e.Data.Stage, e.Data.Current, e.Data.Total, e.Content().Text)
+	}
+	swarmtest.Contains(t, seen, "tool_progress hang mcp 50 100 private words", "tool_progress store timeout_warning", "task_heartbeat store")
+	p.Write(".env", "FX_TOKEN=wrong\nTEAM=red")
+	swarmtest.Contains(t, p.Run(2, "run", "task.yaml").Err.String(), "MCP server fx did not start", "Unauthorized")
+}
+
+func TestMCPServerThatFailsIsNamed(t *testing.T) {
+	t.Parallel()
+	p := swarmtest.NewProject(t, "task.yaml", toolTask("tools: [long]"), "plain.yaml", toolTask("tools: [calculate]"),
+		"typo.yaml", toolTask("tools: [lonng]"), ".env", "FX_TOKEN=very-secret\nOPENAI_API_KEY=our-own-key").Use(inTurns(t))
+	for server, want := range map[string]string{
+		`{command: sh, args: [-c, 'echo bad token $FX_TOKEN >&2; exit 7'], pass_env: [FX_TOKEN]}`: "exit status 7; it wrote: bad token $FX_TOKEN",
+		`{command: no-such-program}`:                "not found",
+		`{command: sh, pass_env: [UNSET]}`:          "it needs UNSET",
+		`{command: sh, pass_env: [OPENAI_API_KEY]}`: "one of swarm's own keys",
+	} {
+		p.Write("swarm.yaml", "mcp_servers: {fx: "+server+"}")
+		problem := p.Run(2, "validate", "task.yaml").Err.String()
+		if swarmtest.Contains(t, problem, "task.yaml:1:", "MCP server fx did not start", want); strings.Contains(problem, "no tool named") {
+			t.Error(problem)
+		}
+	}
+	p.Write("swarm.yaml", "mcp_servers:\n  a: {args: [x]}\n  b: {url: 'https://b.test', api_key_env: sk-Typed-In-9}")
+	problems := p.Run(2, "validate", "task.yaml").Err.String()
+	if swarmtest.Contains(t, problems, "swarm.yaml:2:", "either command", "swarm.yaml:3:", "must name a variable"); strings.Contains(problems, "sk-") {
+		t.Error(problems)
+	}
+	p.Write("swarm.yaml", "mcp_servers: {fx: {command: sh, args: [-c, ': > started']}}")
+	p.Run(0, "run", "plain.yaml")
+	if _, err := os.Stat(filepath.Join(p.Dir, "started")); err == nil {
+		t.Error("a server was started for a built-in tool")
+	}
+	swarmtest.Contains(t, p.Run(0, "run", "task.yaml", "--allow-missing").Err.String(), "MCP server fx did not start", "runs without: tool long")
+	p.Write("swarm.yaml", "mcp_servers: {fx: "+stdioServer(t, "")+", bonds: "+stdioServer(t, "")+"}")
+	swarmtest.Contains(t, p.Run(2, "run", "task.yaml").Err.String(), "write one of bonds__long, fx__long")
+	swarmtest.Contains(t, p.Run(2, "run", "typo.yaml").Err.String(), `closest is "long"`)
+}
+
+func TestLostMCPServerFailsCallsAndNotTasks(t *testing.T) {
+	t.Parallel()
+	self, _ := os.Executable()
+	m := inTurns(t, swarmtest.Tool("crash"))
+	swarmtest.NewProject(t, "task.yaml", `
+agents: [{id: a, tools: [crash]}]
+tasks: [{id: one, agent_id: a, prompt_template: One.}, {id: two, agent_id: a, prompt_template: Two., depends_on: [one]}]
+`, "swarm.yaml", fmt.Sprintf("mcp_servers: {fx: {command: sh, args: [-c, %q], env: {TEST_MCP_SERVER: 1}}}", "set -eC; : > once; exec "+self)).
+		Use(m).Run(0, "run", "task.yaml")
+	swarmtest.Contains(t, shownResults(m)[0], `"error_type":"unavailable"`, "MCP server fx did not start")
+}
+
+func TestMCPServerAndItsChildrenDieWithUs(t *testing.T) {
+	t.Parallel()
+	self, _ := os.Executable()
+	for _, killed := range []bool{false, true} {
+		// The server's child ignores SIGTERM, and holds a pipe open for as long as it lives.
+		script := "trap '' TERM; exec 3> pipe; sleep 100 <&- >&- 2>&- & exec " + self
+		p := swarmtest.NewProject(t, "task.yaml", toolTask("tools: [hang]"),
+			"swarm.yaml", fmt.Sprintf("mcp_servers: {fx: {command: sh, args: [-c, %q], pass_env: [PATH], env: {TEST_MCP_SERVER: 1}}}", script))
+		if err := syscall.Mkfifo(filepath.Join(p.Dir, "pipe"), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		gone := make(chan error, 1)
+		go func() {
+			pipe, err := os.Open(filepath.Join(p.Dir, "pipe"))
+			if err == nil {
+				_, err = io.ReadAll(pipe)
+			}
+			gone <- errors.Join(err, pipe.Close())
+		}()
+		if killed {
+			run := p.Use(inTurns(t, swarmtest.Tool("hang"))).Start("run", "task.yaml")
+			p.Await(events.ToolProgress, "t")
+			run.Kill()
+		} else {
+			p.Use(inTurns(t)).Run(0, "run", "task.yaml")
+		}
+		select {
+		case err := <-gone:
+			if err != nil {
+				t.Error(err)
+			}
+		case <-time.After(swarmtest.Patience / 2):
+			t.Errorf("a process outlived swarm (killed: %v)", killed)
+		}
+	}
+}
+
+func TestMCPServerOfThePythonSDK(t *testing.T) {
+	t.Parallel()
+	python := os.Getenv("SWARM_TEST_PYTHON")
+	if python == "" {
+		t.Skip("SWARM_TEST_PYTHON names no Python with the mcp package")
+	}
+	script, _ := filepath.Abs("testdata/mcpclient/server.py")
+	m := inTurns(t, swarmtest.Tool("convert", "amount", 21, "currency", "EUR").And("convert", "amount", "many"))
+	p := swarmtest.NewProject(t, "task.yaml", toolTask("tools: [convert]"),
+		"swarm.yaml", fmt.Sprintf("mcp_servers: {rates: {command: %q, args: [%q]}}", python, script)).Use(m)
+	p.Run(0, "run", "task.yaml")
+	swarmtest.Contains(t, m.Calls()[0].Raw, "Convert dollars to another currency.", `"currency"`)
+	swarmtest.Contains(t, shownResults(m)[0], "42.0 EUR")
+	swarmtest.Contains(t, shownResults(m)[1], `"status":"error"`, "amount")
+	swarmtest.Contains(t, p.Await(events.ToolProgress, "t").Body.Text, "looking up the rate")
+}
