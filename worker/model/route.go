@@ -135,9 +135,11 @@ func (r *Route) avoid(m *Model) {
 	m.health.update(r.run, m, func(rec *record) { rec.avoidTill = time.Now().Add(avoidFor) })
 }
 
+// denial holds for the whole turn, even one that would run out meanwhile.
 func (r *Route) denial(i int) *Error {
-	m := r.models[i]
-	return cmp.Or(m.health.denial(r.run, m), r.trials[i].denial)
+	m, t := r.models[i], &r.trials[i]
+	t.denial = cmp.Or(m.health.denial(r.run, m), t.denial)
+	return t.denial
 }
 
 func (r *Route) denials() *Error {

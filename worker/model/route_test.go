@@ -35,7 +35,7 @@ func (f *fleet) set(m *Model, fault *Error) {
 
 func (f *fleet) turn(run string, models ...*Model) (by *Model, took time.Duration, fault *Error) {
 	route, start := NewRoute(models, run), time.Now()
-	for {
+	for time.Since(start) < 24*time.Hour {
 		m, wait, cause := route.Next()
 		if m == nil {
 			return nil, time.Since(start), cause
@@ -57,6 +57,7 @@ func (f *fleet) turn(run string, models ...*Model) (by *Model, took time.Duratio
 			return nil, time.Since(start), last
 		}
 	}
+	return nil, time.Since(start), nil
 }
 
 func TestWaitingHasALimit(t *testing.T) {
