@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -285,4 +286,67 @@ func TestARebuiltFolderStaysInTheStateFolder(t *testing.T) {
 		equal(t, "a file outside", p.Read("kept/file"), "mine")
 		equal(t, "runs left", len(printed[[]store.Entry](p, "ls")), 0)
 	}
+}
+
+func TestAGoalMovesWithItsRun(t *testing.T) {
+	t.Parallel()
+	evidence := func(criterion int) reply {
+		return swarmtest.Tool("add_goal_evidence", "criterion_index", criterion, "text", "ACME closed at 77.25", "tool_call_id", "prefetch")
+	}
+	turns := []reply{
+		swarmtest.Tool("write_file", "path", "thesis.md", "content", "ACME closed at 77.25"),
+		evidence(1),
+		swarmtest.Tool("load_skill", "name", "valuing"),
+		evidence(2),
+		swarmtest.Tool("update_research_goal_status", "status", "complete", "audit", []map[string]any{
+			{"criterion_index": 1, "result": "satisfied"}, {"criterion_index": 2, "result": "satisfied"},
+		}),
+		{Text: "ACME closed at 77.25."},
+	}
+	reached := make(chan *call, 1)
+	var held atomic.Bool
+	m := swarmtest.NewModel(t, func(c *call) reply {
+		if c.Turn() == 2 && !held.Swap(true) {
+			reached <- c
+			<-c.Context.Done()
+		}
+		return turns[min(c.Turn(), len(turns)-1)]
+	})
+	url := startNode(t, "").url()
+	p := swarmtest.NewProject(t, "acme.csv", "date,open,high,low,close,volume\n2024-06-28,76,78,75,77.25,10\n",
+		"skills/valuing/SKILL.md", "---\nname: valuing\ndescription: How to value\n---\nCompare with peers.\n", "task.yaml", brisk+`
+market: {symbols: [ACME], as_of: 2024-06-28, files: {ACME: acme.csv}}
+goal: {objective: Value ACME, criteria: [State the thesis, Use recent prices]}
+agents: [{id: a, tools: [write_file, load_skill], skills: [valuing]}]
+tasks: [{id: value, agent_id: a, prompt_template: go}]`).Use(m)
+	run := p.Start("run", "task.yaml", "--nats", url)
+	receive(t, reached)
+	run.Kill()
+	before := printed[events.Goal](p, "goal", "show")
+
+	other := swarmtest.NewProject(t).Use(m)
+	other.Run(0, "resume", "--nats", url)
+	after := printed[events.Goal](other, "goal", "show")
+	equal(t, "the goal", after.ID+" "+after.Status, before.ID+" "+events.GoalComplete)
+	equal(t, "its first evidence", string(events.Encode(after.Evidence[0])), string(events.Encode(before.Evidence[0])))
+	equal(t, "turns asked for", turnsOf(m), "[0 1 2 2 3 4 5]")
+	swarmtest.Contains(t, m.Calls()[4].Last(), "Compare with peers")
+	other.Run(0, "verify")
+}
+
+func TestAReusedRunStandsAloneOnTheCluster(t *testing.T) {
+	t.Parallel()
+	m := swarmtest.NewModel(t, func(c *call) reply {
+		answer := noteTaker(c)
+		answer.Text += strings.Repeat(" and more", 1000) // too long for a line of the log
+		return answer
+	})
+	p, url := swarmtest.NewProject(t, "task.yaml", team(1, "")).Use(m), startNode(t, "").url()
+	p.Run(0, "run", "task.yaml")
+	p.Run(0, "run", "task.yaml", "--reuse", "latest", "--nats", url)
+	other := swarmtest.NewProject(t)
+	other.Run(0, "resume", "--nats", url)
+	equal(t, "the conversation", other.Run(0, "show", "latest", "t0", "-c").Out.String(), p.Run(0, "show", "latest", "t0", "-c").Out.String())
+	equal(t, "the artifact", other.Read(".swarm/latest/artifacts/t0/note.txt"), "note of t0")
+	equal(t, "model calls", len(m.Calls()), 3)
 }
