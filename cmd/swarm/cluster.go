@@ -84,7 +84,9 @@ func viewsCluster(cmd *cobra.Command, follows bool) *cobra.Command {
 			err = local(append([]string{run.ID}, args[min(1, len(args)):]...))
 		}
 		if view.Stale() {
-			defer fmt.Fprintf(os.Stderr, "its lease has lapsed; take it over with: swarm resume %s --nats %s\n", run.ID, c.URL)
+			fmt.Fprintf(os.Stderr, "its lease has lapsed; take it over with: swarm resume %s --nats %s\n", run.ID, c.URL)
+		} else if err == nil && isTerminal(os.Stdout) {
+			fmt.Fprintf(os.Stderr, "other commands find this run with: --nats %s\n", c.URL)
 		}
 		if errors.Is(err, syscall.EPIPE) {
 			err = nil

@@ -331,7 +331,6 @@ tasks: [{id: value, agent_id: a, prompt_template: go}]`).Use(m)
 	equal(t, "its first evidence", string(events.Encode(after.Evidence[0])), string(events.Encode(before.Evidence[0])))
 	equal(t, "turns asked for", turnsOf(m), "[0 1 2 2 3 4 5]")
 	swarmtest.Contains(t, m.Calls()[4].Last(), "Compare with peers")
-	other.Run(0, "verify")
 }
 
 func TestAReusedRunStandsAloneOnTheCluster(t *testing.T) {

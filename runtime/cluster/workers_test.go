@@ -33,7 +33,7 @@ func TestAWorkerSharesNoDisk(t *testing.T) {
 	url := startNode(t, "").url()
 	startWorker(t, m, "--nats", url)
 	startWorker(t, m, "--nats", url, "--pool", "other")
-	p := swarmtest.NewProject(t, "notes/big.txt", "from the input\n"+long, "acme.csv", "date,open,high,low,close,volume\n2024-06-28,1,78,1,77.25,10\n", "task.yaml", `
+	p := swarmtest.NewProject(t, "notes/big.txt", "from the input\n"+long+long, "acme.csv", "date,open,high,low,close,volume\n2024-06-28,1,78,1,77.25,10\n", "task.yaml", `
 model: openai/fake
 inputs: [notes/]
 figures: "off"
@@ -52,6 +52,7 @@ tasks:
 	equal(t, "status", other.Run(0, "status", id[:17], "--nats", url, "--json").Out.String(), p.Run(0, "status", "--json").Out.String())
 	equal(t, "tail", other.Run(0, "tail", "--nats", url, "--json").Out.String(), p.Run(0, "tail", "--json").Out.String())
 	equal(t, "ls", other.Run(0, "ls", "--nats", url).Out.String(), p.Run(0, "ls").Out.String())
+	equal(t, "report", other.Run(0, "report", "--nats", url, "--format", "md").Out.String() == p.Run(0, "report", "--format", "md").Out.String(), true)
 	if _, err := os.Stat(filepath.Join(other.Dir, ".swarm")); err == nil {
 		t.Error("reading made a state folder")
 	}

@@ -91,9 +91,33 @@ func (l *Link) put(ctx context.Context, run, hash string, content io.ReadSeeker)
 		if _, err := content.Seek(0, io.SeekStart); err != nil {
 			return nil, err
 		}
-		return store.Put(ctx, jetstream.ObjectMeta{Name: hash}, content)
+		return store.Put(ctx, jetstream.ObjectMeta{Name: hash}, &paced{Reader: content, settle: func() error {
+			// Answered only after the chunks before it; each replaces the last.
+			_, err := l.JS.PublishMsg(ctx, &nats.Msg{Subject: chunkSubject(Bucket(run), "pace"), Header: nats.Header{jetstream.MsgRollup: {jetstream.MsgRollupSubject}}})
+			return err
+		}})
 	})
 	return err
+}
+
+// paced keeps a Put from running ahead of the stream, which drops what it cannot buffer.
+type paced struct {
+	io.Reader
+	settle func() error
+	ahead  int
+}
+
+func (p *paced) Read(buf []byte) (int, error) {
+	const window = 4 << 20
+	if p.ahead >= window {
+		if err := p.settle(); err != nil {
+			return 0, err
+		}
+		p.ahead = 0
+	}
+	n, err := p.Reader.Read(buf)
+	p.ahead += n
+	return n, err
 }
 
 // isWhole counts an object's chunks, since a Put that failed can leave its name without them.
@@ -108,14 +132,12 @@ func (l *Link) isWhole(ctx context.Context, store *bucket, hash string) (bool, e
 	if err != nil {
 		return false, err
 	}
-	chunks := chunksOf(object)
+	chunks := chunkSubject(object.Bucket, object.NUID)
 	info, err := stream.Info(ctx, jetstream.WithSubjectFilter(chunks))
 	return err == nil && info.State.Subjects[chunks] == uint64(object.Chunks), err
 }
 
-func chunksOf(object *jetstream.ObjectInfo) string {
-	return "$O." + object.Bucket + ".C." + object.NUID
-}
+func chunkSubject(bucket, object string) string { return "$O." + bucket + ".C." + object }
 
 // BucketStream names the stream that NATS keeps an object store in.
 func BucketStream(bucket string) string { return "OBJ_" + bucket }
@@ -166,7 +188,7 @@ func (b *bucket) open(ctx context.Context, info *jetstream.ObjectInfo) (io.ReadC
 	if info.Chunks != 1 {
 		return b.Get(ctx, info.Name)
 	}
-	chunk, err := b.stream.GetLastMsgForSubject(ctx, chunksOf(info))
+	chunk, err := b.stream.GetLastMsgForSubject(ctx, chunkSubject(info.Bucket, info.NUID))
 	if err != nil {
 		return nil, err
 	}
