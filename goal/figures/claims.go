@@ -19,6 +19,7 @@ type claim struct {
 	wide      cue // of its whole sentence
 	direction int8
 	proposed  bool
+	origin    bool // it is where a change began, on a day that is not named
 	hedge     cue
 
 	dates  []date
@@ -265,6 +266,7 @@ func (s *sentence) addClaim(n int, c *clause, i int) {
 	}
 	var tail, next cue
 	var turn int8
+	dated := false
 	for _, after := range c.marks[i+1 : min(len(c.marks), i+12)] {
 		if after.isNumber() {
 			if k.unit == plain { // those words lead to the next figure
@@ -276,6 +278,7 @@ func (s *sentence) addClaim(n int, c *clause, i int) {
 			next |= after.cue &^ (cTo | cFrom)
 			turn = cmp.Or(turn, directionOf(after.cue))
 		}
+		dated = dated || after.date != date{}
 		if after.span != (span{}) && len(c.spans) > 1 && k.unit != plain {
 			k.spans = []span{after.span}
 		}
@@ -294,7 +297,10 @@ func (s *sentence) addClaim(n int, c *clause, i int) {
 	if k.hedge = next & cAbout; i > 0 && m.start-c.marks[i-1].end <= len(" HK$") {
 		k.hedge |= c.marks[i-1].cue & (cAbout | cOver | cUnder)
 	}
-	k.proposed = s.proposes(k, next)
+	if k.sign != 0 && !k.cues.has(cField) {
+		k.cues |= cUp | cDown // its sign says which
+	}
+	k.proposed, k.origin = s.proposes(k, next), k.unit == plain && s.lead.has(cFrom) && !dated
 	switch {
 	case len(c.dates) > 0:
 		k.dates, k.dating = s.dates, byClause

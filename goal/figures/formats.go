@@ -14,14 +14,15 @@ func (s *Source) readText(text string) { s.placeOf(text).readLines(0) }
 // readLines reads JSON where a line begins some, tables under their headings, and the rest as prose.
 func (p place) readLines(nesting int) {
 	var table *table
-	tries := 8 // text that only looks like JSON may run on for long before it fails
+	var lines group // of JSON values, one a line
+	tries := 8      // text that only looks like JSON may run on for long before it fails
 	for start := 0; start < len(p.text); {
 		end := len(p.text)
 		if n := strings.IndexByte(p.text[start:], '\n'); n >= 0 {
 			end = start + n
 		}
 		if c := p.text[start]; (c == '{' || c == '[') && nesting < maxNesting && tries > 0 {
-			stop, ok := p.readJSON(start, nesting)
+			stop, ok := p.readJSON(start, nesting, &lines)
 			if ok {
 				start = stop
 				continue
@@ -126,12 +127,12 @@ type walker struct {
 }
 
 // readJSON returns where it stopped. It adds nothing unless a whole value begins at start.
-func (p place) readJSON(start, nesting int) (stop int, ok bool) {
+func (p place) readJSON(start, nesting int, g *group) (stop int, ok bool) {
 	facts, rows := len(p.facts), len(p.series)
 	w := &walker{place: p, base: start, nesting: nesting, columns: map[string]column{}}
 	w.Decoder = jsontext.NewDecoder(strings.NewReader(p.text[start:]), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	if ok = w.value(column{}, new(group)) == nil; !ok {
-		p.facts, p.series = p.facts[:facts], p.series[:rows]
+	if ok = w.value(column{}, g) == nil; !ok {
+		p.facts, p.series, *g = p.facts[:facts], p.series[:rows], nil
 	}
 	return start + int(w.InputOffset()), ok
 }

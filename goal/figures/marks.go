@@ -192,8 +192,9 @@ func (m *marker) edgeAt(i int) edge {
 }
 
 func (m *marker) english(i, limit int) int {
+	const longest = 24 // of a symbol
 	text, end := m.text, i
-	for end < limit && (isLetter(text[end]) || isDigit(text[end]) || strings.IndexByte(".-=", text[end]) >= 0 && end+1 < limit && text[end+1] > ' ' && text[end+1] <= 'Z') {
+	for end < min(limit, i+longest) && (isLetter(text[end]) || isDigit(text[end]) || strings.IndexByte(".-=", text[end]) >= 0 && end+1 < limit && text[end+1] > ' ' && text[end+1] <= 'Z') {
 		end++
 	}
 	word := wordAfter(text[:limit], i)

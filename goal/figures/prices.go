@@ -66,7 +66,7 @@ func (h *history) settingOf(k *claim) *setting {
 			}
 		}
 	}
-	if k.dating == bySentence && k.cues.has(cLatest|cWindow) || k.dating == bySentence && len(k.spans) > 0 || k.cues.has(cSince) {
+	if k.dating == bySentence && k.cues.has(cLatest|cWindow) || k.dating == bySentence && len(k.spans) > 0 || k.cues.has(cSince) || k.origin {
 		s.firm = false
 	}
 	if !s.firm || k.cues.has(cLatest) && k.dating != byClause {

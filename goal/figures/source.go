@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -115,6 +116,7 @@ type column struct {
 const (
 	other = iota
 	ofBar
+	ofRate // in percent
 	dated
 	named  // a symbol
 	silent // an id, a time or paging: it vouches for nothing
@@ -145,6 +147,9 @@ func columnOf(name string) column {
 	}
 	if strings.HasSuffix(name, "_id") || strings.HasSuffix(name, "_at") || strings.HasSuffix(name, "_date") || strings.HasSuffix(name, "_url") {
 		return column{kind: silent}
+	}
+	if strings.Contains(name, "pct") || strings.Contains(name, "%") {
+		return column{kind: ofRate}
 	}
 	return column{}
 }
@@ -177,8 +182,12 @@ func (p place) addRow(cells []cell, g *group) (symbol string) {
 	// A close among many other columns heads a row of indicators, which may be adjusted and is no bar.
 	isBar := b.day != 0 && b.values[closing] != 0 && (b.values[high] != 0 || len(cells) <= 6)
 	for _, c := range cells {
-		if c.kind == other || c.kind == ofBar && !isBar {
+		first := len(p.facts)
+		if c.kind == other || c.kind == ofRate || c.kind == ofBar && !isBar {
 			p.addAll(c.at, c.at+len(c.text))
+		}
+		if c.kind == ofRate && len(p.facts) > first {
+			p.facts[first].unit = percent
 		}
 	}
 	if !isBar {
@@ -197,6 +206,11 @@ func (p place) addRow(cells []cell, g *group) (symbol string) {
 }
 
 func valueOf(text string) float64 {
+	if isDigit(at(text, 0)) && isDigit(at(text, len(text)-1)) {
+		if v, err := strconv.ParseFloat(text, 64); err == nil {
+			return v
+		}
+	}
 	for t := range scan(text) {
 		if t.sign < 0 {
 			return -t.value

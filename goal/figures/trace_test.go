@@ -122,6 +122,7 @@ func TestBarsInEachFormKeepTheirDates(t *testing.T) {
 		"| date | close |\n|---|---|\n| 2024-06-04 | 190.55 |\n| 2024-06-05 | 187.44 |",
 		`{"status":"ok"}` + "\n         date   close\n0  2024-06-04  190.55\n1  2024-06-05  187.44\n",
 		`{"content":"date,close\n2024-06-04,190.55\n2024-06-05,187.44\n"}`,
+		`{"date":"2024-06-04","close":190.55}` + "\n" + `{"date":"2024-06-05","close":187.44}`,
 		`{"columns":["date","close"],"rows":[["2024-06-04",190.55],["2024-06-05",187.44]]}`,
 		`{"bars":[{"symbol":"ACME","date":"2024-06-04","close":190.55},{"symbol":"ACME","date":"2024-06-05","close":187.44}]}`,
 	} {

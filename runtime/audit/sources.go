@@ -174,18 +174,21 @@ func (v *View) Trace(text string) ([]events.Figure, error) {
 	if err != nil {
 		return nil, err
 	}
-	uses, seen := slices.Clone(shared), map[*figures.Source]bool{}
+	uses, prompts := slices.Clone(shared), map[*figures.Source]bool{}
+	var calculations []figures.Use
 	for _, from := range v.lineage() {
 		w, err := from.work()
 		if err != nil {
 			return nil, err
 		}
-		for _, use := range w.uses {
-			if use.ID != userID || !seen[use.Source] { // the items of a batch share one prompt
-				uses = append(uses, use)
-			}
-			seen[use.Source] = seen[use.Source] || use.ID == userID
+		if !prompts[w.prompt] { // the items of a batch share one
+			prompts[w.prompt], uses = true, append(uses, figures.Use{ID: userID, Source: w.prompt})
+		}
+		uses = append(uses, w.uses...)
+		for _, c := range slices.Backward(w.calculations) {
+			calculations = append(calculations, c)
 		}
 	}
-	return figures.Trace(text, uses), nil
+	slices.Reverse(calculations) // each may build on those before it
+	return figures.Trace(text, append(uses, calculations...)), nil
 }

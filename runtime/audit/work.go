@@ -16,8 +16,10 @@ import (
 
 // work is what one task brought in from outside, and what its model typed.
 type work struct {
-	uses    []figures.Use
-	written []figures.Numbers // by each call that can leave something behind
+	prompt       *figures.Source // as the user wrote it, with the approval note
+	uses         []figures.Use
+	calculations []figures.Use
+	written      []figures.Numbers // by each call that can leave something behind
 }
 
 // sealed reports whether a tool neither reads nor writes anything that a model can write.
@@ -34,7 +36,7 @@ func sealed(tool string) bool {
 func (v *View) read() (*work, error) {
 	s, w := v.sources, &work{}
 	asked := strings.Join([]string{v.agent.Role, v.agent.SystemPrompt, v.def.Prompt, v.def.ForEach, v.note}, "\n\n")
-	w.uses = append(w.uses, figures.Use{ID: userID, Source: s.index(asked)})
+	w.prompt = s.index(asked)
 	upstream := sync.OnceValue(v.typedUpstream)
 	if v.def.Command != "" && v.result != "" && len(v.steps) > 0 {
 		w.uses = append(w.uses, figures.Use{ID: v.id, Source: s.index(v.result), Typed: func(yield func(figures.Numbers) bool) {
@@ -72,8 +74,10 @@ func (v *View) read() (*work, error) {
 				}
 			}
 		}
-		if use.ID != "" {
+		if use.Source != nil {
 			w.uses = append(w.uses, use)
+		} else if use.ID != "" {
+			w.calculations = append(w.calculations, use)
 		}
 	}
 	return w, nil
