@@ -96,6 +96,7 @@ func rootCommand() *cobra.Command {
 		viewsCluster(showCommand(), false),
 		viewsCluster(tailCommand(), true),
 		reportCommand(),
+		viewsCluster(verifyCommand(), false),
 		serveCommand(),
 		removesFromCluster(rmCommand()),
 	)
