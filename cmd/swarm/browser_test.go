@@ -166,6 +166,9 @@ func TestBrowserApprovesAndCancels(t *testing.T) {
 	p.Run(3, "run", "task.yaml")
 	s := startSite(p)
 	b := openTab(t, s.base+"/runs/latest?token="+s.token)
+	if at := b.eval("location.href"); at != s.base+"/runs/"+p.Status().RunID {
+		t.Errorf("the page is at %s, where the next run would replace it", at)
+	}
 	b.do(chromedp.SendKeys(chromedp.CSS("textarea"), "just the US, thanks")) // with the letters of shortcuts
 	b.click("#approval-second .primary")
 	b.sees("#task-second", "running")
@@ -186,6 +189,19 @@ func TestBrowserApprovesAndCancels(t *testing.T) {
 
 	s.Kill()
 	b.sees("#connection", "No connection")
+}
+
+func TestBrowserRaisesABudget(t *testing.T) {
+	m, release := heldModel(t)
+	close(release)
+	p := swarmtest.NewProject(t, "task.yaml", webPair).Use(m)
+	p.Run(3, "run", "task.yaml", "--budget-tokens", "5")
+	s := startSite(p)
+	b := openTab(t, s.base+"/runs/latest?token="+s.token)
+	b.do(chromedp.SendKeys(chromedp.CSS("[name=budget_tokens]"), "500000\r"))
+	b.sees("#result", "The later answer.")
+	b.sees("#stats", "of 500,000")
+	awaitEnd(p, swarm.Completed)
 }
 
 // BenchmarkBrowserOpens times a page from the request to its load event, from a server that has not read the run yet.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"net/http"
 	"strings"
 	"testing"
 
@@ -70,4 +71,22 @@ func TestReport(t *testing.T) {
 	if p.Read("r.html") != page {
 		t.Error("a refusal spoiled the earlier report")
 	}
+}
+
+func TestReportGivesTheLastRoundAsTheResult(t *testing.T) {
+	t.Parallel()
+	p := swarmtest.NewProject(t, "turns.yaml", `turns: {argue.r1: '{"view":"early"}', argue.r2: '{"view":"late","risks":["debt"]}'}`, "task.yaml", `
+model: script/turns.yaml
+agents: [{id: a}]
+tasks: [{id: argue, agent_id: a, prompt_template: p, output_schema: {type: object}}]
+loops: [{tasks: [argue], max_rounds: 2}]
+`)
+	p.Run(0, "run", "task.yaml")
+	result, earlier, _ := strings.Cut(p.Run(0, "report").Out.String(), "Earlier tasks")
+	swarmtest.Contains(t, result, "<strong>view:</strong> late", "<li><p>debt</p></li>", "figure tracing is off")
+	swarmtest.Contains(t, earlier, "<strong>view:</strong> early")
+	if strings.Contains(result, "</strong> early") {
+		t.Error("an earlier round passes for the result")
+	}
+	startSite(p).has(http.StatusOK, "GET /runs/latest/tasks/argue", "", "Rounds", `id="task-argue.r1"`, "</strong> late")
 }

@@ -148,7 +148,7 @@ func (r *Run) Stats() []Fact {
 	stats := []Fact{tasks, took, spent, r.figureStat()}
 	if r.Goal != nil {
 		covered, required := r.Goal.Coverage()
-		stats = append(stats, Fact{"Goal criteria", fmt.Sprintf("%d of %d", covered, required), strings.ReplaceAll(r.Goal.Status, "_", " "), tone(r.Goal.Status)})
+		stats = append(stats, Fact{"Criteria covered", fmt.Sprintf("%d of %d", covered, required), "goal " + strings.ReplaceAll(r.Goal.Status, "_", " "), tone(r.Goal.Status)})
 	}
 	return stats
 }
@@ -184,7 +184,12 @@ func (r *Run) Notices() []Notice {
 		failed = append(failed, r.Prefetch)
 	}
 	if len(failed) > 0 {
-		notices = append(notices, r.about(failed, plural(len(failed), "task")+" failed.", func(t *swarm.Task) string { return t.Error }))
+		notice := r.about(failed, plural(len(failed), "task")+" failed.", func(t *swarm.Task) string { return t.Error })
+		if r.Status == swarm.Failed { // one notice says both
+			notices[0].Items, notices[0].Text = notice.Items, strings.TrimSpace(notices[0].Text+". "+notice.Text)
+		} else {
+			notices = append(notices, notice)
+		}
 	}
 	doubtful := slices.DeleteFunc(r.Having(swarm.Completed), func(t *swarm.Task) bool { return len(t.Untraced) == 0 })
 	if len(doubtful) > 0 {

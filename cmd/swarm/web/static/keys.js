@@ -35,7 +35,7 @@ const SHORTCUTS = {
   k: () => step(ROWS, -1),
   f: () => step("button.figure", 1)?.click(),
   t: switchTheme,
-  "/": () => step("input[type=search]", 1),
+  "/": () => step("input[type=search]", 1) ?? location.assign("/"),
   u: () => location.assign(document.getElementById("main")?.dataset.up ?? "/"),
 };
 

@@ -113,6 +113,9 @@ restoreTheme(byId("theme"));
 listenToKeys();
 byId("alert").querySelector("button")?.addEventListener("click", () => warn(""));
 document.addEventListener("submit", act);
+const run = byId("main").dataset.run;
+// A page opened as "latest" stays with the run that it first showed.
+if (run) history.replaceState(null, "", location.href.replace(/\/runs\/[^/?#]+/, run));
 if ("poll" in byId("main").dataset) {
   follow();
   setInterval(refresh, POLL_MS);
