@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 
@@ -209,7 +210,7 @@ func BenchmarkBrowserOpens(b *testing.B) {
 	browser := openTab(b, "about:blank")
 	for _, load := range webLoads {
 		b.Run(load.name, func(b *testing.B) {
-			p := load.build(b)
+			p, cpu := load.build(b), time.Duration(0)
 			for b.Loop() {
 				b.StopTimer()
 				s := startSite(p)
@@ -218,8 +219,10 @@ func BenchmarkBrowserOpens(b *testing.B) {
 				b.StopTimer()
 				browser.sees("main", load.shows)
 				s.Kill()
+				cpu += s.ProcessState.UserTime() + s.ProcessState.SystemTime()
 				b.StartTimer()
 			}
+			b.ReportMetric(float64(cpu.Milliseconds())/float64(b.N), "server-cpu-ms/op")
 			b.ReportMetric(float64(len(p.Events(""))), "events")
 		})
 	}
