@@ -121,6 +121,20 @@ func TestDocumentsAreSourcesUnlessAnAgentWroteThem(t *testing.T) {
 	}
 }
 
+func TestFigureFromAWebPageIsTraced(t *testing.T) {
+	t.Parallel()
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "Close\n187.44\t1,234.5\n") }))
+	defer site.Close()
+	m := inTurns(t, swarmtest.Tool("read_url", "url", site.URL), swarmtest.Tool("calculate", "expression", "sqrt(187.44)"),
+		swarmtest.Reply{Text: "It closed at 187.44 on sales of 1,234.5.\n\nThe root is 13.69.\n\nDebt is 777.25."})
+	p := swarmtest.NewProject(t, "task.yaml", toolTask("tools: [read_url, calculate]")+"figures: flag",
+		"swarm.yaml", "web: {allow: ["+site.Listener.Addr().String()+"]}").Use(m)
+	p.Run(0, "run", "task.yaml")
+	if untraced := p.Status().Tasks[0].Untraced; !slices.Equal(untraced, []string{"777.25"}) {
+		t.Errorf("untraced: %v", untraced)
+	}
+}
+
 func TestURLIsFetchedOnceForAllItsPages(t *testing.T) {
 	t.Parallel()
 	var fetches atomic.Int32

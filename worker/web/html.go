@@ -25,12 +25,13 @@ func fromHTML(ctx context.Context, source string, at *url.URL, whole bool) (page
 	if err != nil {
 		return page{}, tool.Errorf("unsupported", "the page cannot be parsed: %w", err)
 	}
-	p := page{Title: title(root)}
+	p := page{Title: title(root), MainOnly: !whole && dropHidden(root)}
 	if !whole && len(source) <= maxArticleBytes && readability.CheckDocument(root) {
 		if article, err := readability.FromDocument(root, at); err == nil && article.Node != nil {
 			root, p.MainOnly = article.Node, true
 		}
 	}
+	flattenHugeTables(root)
 	markdown, err := newConverter().ConvertNode(root, converter.WithContext(ctx), converter.WithDomain(at.Redacted()))
 	p.Text = string(markdown)
 	return p, err

@@ -108,7 +108,7 @@ func toPage(ctx context.Context, got *reply, whole bool) (p page, err error) {
 		p, err = fromHTML(ctx, p.Text, got.url, whole)
 	}
 	if p.URL = got.url.Redacted(); err == nil && strings.TrimSpace(p.Text) == "" {
-		err = tool.Errorf("empty", "the page has no text; it may need JavaScript, which is not run")
+		err = tool.Errorf("empty", "the page shows no text; it may need JavaScript, which is not run. whole_page includes hidden text")
 	}
 	return p, err
 }

@@ -130,6 +130,8 @@ func TestReadURL(t *testing.T) {
 		"/article": {"text/html", article},
 		"/short":   {"text/html", "<p>Close: <b>187.44</b></p>"},
 		"/tangled": {"text/html", "<table><tr><td>11</td><td>22</td><td><table><tr><td>33</td><td>44</td></tr></table></td></tr></table>"},
+		"/spans":   {"text/html", "<table><tr><td>11</td></tr><tr><td colspan=99999 rowspan=99999>22</td><td>33</td></tr></table>"},
+		"/filing":  {"text/html", `<div style="display: none">tags</div><p>Report</p>`},
 		"/gbk":     {"text/html", "<meta charset=gbk><p>\xc3\xa9\xcc\xa8</p>"},
 		"/json":    {"application/json", strings.Repeat(" ", 2000) + `["茅台"]`},
 		"/app":     {"text/html", "<div id=root></div><script>start()</script>"},
@@ -150,6 +152,8 @@ func TestReadURL(t *testing.T) {
 	for path, want := range map[string][]string{
 		"/article": {`"title":"Q2 results"`, "## Sales", "[more](http://news.test/more) on R&D_costs", "| Revenue | 1,234.5 |", "whole_page", "NOT Home menu", "NOT track()", "NOT AAAA"},
 		"/short":   {"Close: **187.44**", "NOT whole_page"},
+		"/spans":   {"22 33", `"complete":true`},
+		"/filing":  {`"content":"Report"`, "whole_page"},
 		"/tangled": {"11", "NOT 1122", "NOT 2233", "NOT 3344"},
 		"/gbk":     {"茅台"}, "/json": {"茅台"}, "/app": {"JavaScript"}, "/image": {"unsupported", "image/png"},
 		"/bomb": {"too_large", "32 MB"}, "/gone": {"http_error", "404"},
@@ -160,6 +164,16 @@ func TestReadURL(t *testing.T) {
 	for _, address := range []string{"file:///notes.txt", "news.test/article", "http://", ""} {
 		contains(t, call(t, read, tool.Fields{"url": address}), "bad_arguments")
 	}
+}
+
+func FuzzFromHTML(f *testing.F) {
+	f.Add(article, false)
+	f.Add(`<table><tr><th colspan=2 rowspan=3>a<tr hidden><td><ol start=9><li><a href="../x">b</a></table><pre>c</pre>`, true)
+	f.Fuzz(func(t *testing.T, source string, whole bool) {
+		if p, err := fromHTML(t.Context(), source, &url.URL{Scheme: "http", Host: "news.test"}, whole); err == nil && len(p.Text) > 20*maxCells {
+			t.Fatalf("%d bytes gave %d", len(source), len(p.Text))
+		}
+	})
 }
 
 func TestStalledBodyIsATimeout(t *testing.T) {
