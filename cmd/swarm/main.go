@@ -95,7 +95,7 @@ func rootCommand() *cobra.Command {
 		viewsCluster(statusCommand(), false),
 		viewsCluster(showCommand(), false),
 		viewsCluster(tailCommand(), true),
-		reportCommand(),
+		viewsCluster(reportCommand(), false),
 		viewsCluster(verifyCommand(), false),
 		serveCommand(),
 		removesFromCluster(rmCommand()),
