@@ -10,7 +10,7 @@ import (
 var notTickers = sync.OnceValue(func() map[string]bool {
 	set := map[string]bool{}
 	for word := range strings.FieldsSeq(`
-		ADR AMEX APR APY ATH ATR AUM BPS CAGR CAPEX CAPM CDS CEO CFA CFO CIO COGS COO CPI CSI CTO CVAR DAX DCA DCF DD DEFI DJIA EBIT EM EMA
+		ADR AMEX APR APY ATH ATR AUM BPS CAGR CAPEX CAPM CDS CEO CFA CFO CIO COGS COO CPI CSI CTO CVAR DAX DCA DCF DEFI DJIA EBIT EM EMA
 		EOD EPS ESG ETF ETFS ETN EV FCF FOMC FTSE FX FY GAAP GDP HSI IC IFRS IG HY IPO IR IRR IV KPI LBO LTM MA MACD MOM MTD NAV NFP NFT NPV NTM NYSE
 		OHLC OHLCV OPEX OTC PB PCE PE PEG PMI PNL PPI PS QE QOQ QT QTD REIT REITS ROA ROE ROI ROIC RSI SMA SPAC SPX SSE SWOT SZSE TAM TSX TTM TVL VAR VC
 		VIX VWAP WACC WTI YOY YTD HKEX LSE MSCI CME CBOE STAR
@@ -24,6 +24,9 @@ var notTickers = sync.OnceValue(func() map[string]bool {
 	}
 	return set
 })
+
+// alsoTickers are those of the above that mean a company when they are a variable's whole value.
+const alsoTickers = "MA PM CME CBOE MSCI"
 
 // Detect lists the symbols in free text, in order, repeats included. Those with
 // an exchange always count; bare tickers such as NVDA only if bare is set.
@@ -44,7 +47,7 @@ func Detect(text string, bare bool) []string {
 		case isQualified(name, capitals):
 			found = append(found, name)
 		case bare && capitals && suffix == "" && len(name) <= 5 && madeOf(name, letters):
-			if tagged || !notTickers()[name] && (len(name) > 1 || alone) {
+			if tagged || alone && among(name, alsoTickers) || !notTickers()[name] && (len(name) > 1 || alone) {
 				found = append(found, name)
 			}
 		}

@@ -42,7 +42,7 @@ func TestDetect(t *testing.T) {
 		{"BRK.B, BF-B, TD.TO, ^GSPC or GC=F", "BRK.B BF-B TD.TO ^GSPC GC=F", ""},
 		{"nvda.us", "NVDA.US", ""},
 		{"Is NVDA's CEO right about the ETF boom in US AI? See $AI.", "", "NVDA AI"},
-		{"F", "", "F"},
+		{"F", "", "F"}, {"MA", "", "MA"}, {"the 50-day MA", "", ""}, {"US", "", ""},
 		{"Plan B: a P/E of 20 in Q2, S&P 500, U.S. A-shares, README.MD, install.sh, zoom.us, ASP.NET, 10-K", "", ""},
 	} {
 		if got := strings.Join(Detect(c.text, false), " "); got != c.qualified {
