@@ -49,6 +49,9 @@ const (
 	Unknown    Adjustment = "unknown"              // a file does not say
 )
 
+// FileSource is the Source of a series from a price file.
+const FileSource = "file"
+
 // Series is the bars of one symbol from one source, oldest first.
 type Series struct {
 	Symbol     string     `json:"symbol"`

@@ -50,6 +50,9 @@ func (s Snapshot) Warnings() []string {
 		if age := series.misdated(s.AsOf); age != "" {
 			warnings = append(warnings, series.Symbol+": "+age)
 		}
+		if series.Currency == "" && series.Source != FileSource {
+			warnings = append(warnings, fmt.Sprintf("%s: %s gives it no currency, as happens with a misspelled symbol", series.Symbol, series.Source))
+		}
 	}
 	for _, m := range s.Missing {
 		warnings = append(warnings, fmt.Sprintf("market data for %s is missing, and the agents are told so: %s", m.Symbol, m.Error))

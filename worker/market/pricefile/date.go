@@ -53,10 +53,17 @@ func leadingNumber(text string) (value, length int) {
 	return value, length
 }
 
+func leadingLetters(text string) (length int) {
+	for length < len(text) && text[length]|' ' >= 'a' && text[length]|' ' <= 'z' {
+		length++
+	}
+	return length
+}
+
 func splitDate(text string) (w written, ok bool) {
 	text = strings.TrimPrefix(text, "'")
 	value, length := leadingNumber(text)
-	switch whole := length == len(text) || strings.Trim(text[length:], "0") == "."; {
+	switch whole := length == len(text) || text[length:] == ".0"; {
 	case length == 8:
 		return written{parts: [3]int{value / 10000, value / 100 % 100, value % 100}, order: yearFirst, clock: strings.TrimPrefix(text[8:], ".0")}, true
 	case length == 5 && (whole || text[5] == '.'): // a spreadsheet's count of days
@@ -65,7 +72,8 @@ func splitDate(text string) (w written, ok bool) {
 	case whole && (length == 12 || length == 14) && (text[:2] == "19" || text[:2] == "20"):
 		return splitDate(text[:8] + " " + text[8:length])
 	case whole && length >= 9:
-		for ; value > 1e11; value /= 1000 { // milliseconds and finer
+		for value > 1e11 { // milliseconds and finer
+			value /= 1000
 		}
 		return written{epoch: int64(value)}, true
 	}
@@ -77,7 +85,7 @@ func splitDate(text string) (w written, ok bool) {
 		if w.parts[n], length = leadingNumber(text); length > 0 {
 			wide = wide || n == 0 && length == 4
 			n++
-		} else if length = len(text) - len(strings.TrimLeft(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ")); length > 0 {
+		} else if length = leadingLetters(text); length > 0 {
 			if w.parts[n] = monthNamed(text[:length]); w.parts[n] > 0 {
 				month = n
 				n++

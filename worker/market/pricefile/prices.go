@@ -65,7 +65,7 @@ func ReadFile(path, symbol string) (market.Series, error) {
 
 // Read gives the daily bars of a price file. symbol chooses where the file has several.
 func Read(r io.Reader, symbol string) (market.Series, error) {
-	series := market.Series{Symbol: symbol, Source: "file", Adjustment: market.Unknown}
+	series := market.Series{Symbol: symbol, Source: market.FileSource, Adjustment: market.Unknown}
 	s, err := open(r, "a date and a closing price (such as Date,Close)", isPriceHeader)
 	if err != nil {
 		return series, err
@@ -83,6 +83,10 @@ func Read(r io.Reader, symbol string) (market.Series, error) {
 	rollUp(&series, rows)
 	if s.column(columnNames[colReference]) >= 0 && len(rows) == len(series.Bars) && !series.HasAdjClose() {
 		adjustByReference(&series, rows)
+	}
+	// Chinese vendors adjust by subtraction. Elsewhere a negative price may be real.
+	if s.column("收盘 收盘价") >= 0 && slices.ContainsFunc(series.Bars, func(b market.Bar) bool { return b.Close < 0 }) {
+		series.Adjustment = market.Subtracted
 	}
 	if s.countsLots() {
 		series.Notes = append(series.Notes, "the file's volume was read as lots of 100, and is given in shares")
@@ -204,33 +208,27 @@ func ordered(rows []row) ([]row, error) {
 	return slices.CompactFunc(rows, func(a, b row) bool { return a.at == b.at }), nil
 }
 
-// countsLots knows Tushare's and akshare's files. Both count A-shares in lots; the second counts others in shares.
+// countsLots knows the files of Tushare and akshare, which count A-shares in lots and other markets in shares.
 func (s *sheet) countsLots() bool {
-	volume := s.column(columnNames[colVolume])
-	if volume < 0 {
-		return false
+	volume, amount, closing := s.column(columnNames[colVolume]), s.column("成交额 成交金额"), s.column(columnNames[colClose])
+	code, name := s.column("tscode 股票代码"), cell(s.header, volume)
+	if volume < 0 || code < 0 && amount < 0 || strings.ContainsAny(name, "手股") {
+		return strings.Contains(name, "手")
 	}
-	if strings.Contains(s.header[volume], "手") {
-		return true
-	}
-	amount := s.column("成交额 成交金额")
+	votes := 0
 	for _, cells := range s.body() {
-		if code := cell(cells, s.column("tscode")); code != "" {
-			return slices.Contains([]string{".SH", ".SZ", ".BJ"}, strings.ToUpper(code[max(0, len(code)-3):]))
+		if _, digits := leadingNumber(cell(cells, code)); digits == 6 {
+			return true
 		}
-		if amount < 0 {
-			break
-		}
-		// The money traded shows the unit.
+		// Without a code, the money traded shows the unit. Adjusted prices can blur single rows.
 		money, _ := s.number(cell(cells, amount))
 		units, _ := s.number(cell(cells, volume))
-		price, _ := s.number(cell(cells, s.column(columnNames[colClose])))
-		if money > 0 && units > 0 && price > 0 {
-			return money/units/price > 10
+		price, _ := s.number(cell(cells, closing))
+		if ratio := money / units / price; ratio > 10 {
+			votes++
+		} else if ratio > 0 {
+			votes--
 		}
 	}
-	if code := s.column("股票代码"); code >= 0 && amount < 0 {
-		return !strings.Contains(s.header[volume], "股")
-	}
-	return false
+	return votes > 0
 }

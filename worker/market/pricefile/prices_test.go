@@ -107,6 +107,13 @@ func TestTheHeaderSettlesDayAndMonth(t *testing.T) {
 	}
 }
 
+func TestForwardAdjustedFilesAreKnownByTheirNegativePrices(t *testing.T) {
+	s := read(t, "日期,收盘,成交量,成交额\n2004-01-02,-3,7,70\n2010-01-04,0.1,7,140\n2023-01-03,30,7,217\n2024-01-02,40,7,280\n")
+	if s.Adjustment != market.Subtracted || s.Newest().Volume != 7 {
+		t.Errorf("got %+v", s)
+	}
+}
+
 func TestBadFilesSayWhy(t *testing.T) {
 	for content, want := range map[string]string{
 		"":                                                    "empty",
