@@ -42,7 +42,7 @@ func (p *prepared) planMarket(_ context.Context, kit *worker.Kit) error {
 		}
 		add(name, false)
 	}
-	if len(settings.Symbols) == 0 {
+	if settings.Symbols == nil {
 		for _, name := range slices.Sorted(maps.Keys(settings.Files)) {
 			add(name, false)
 		}
