@@ -100,7 +100,7 @@ tasks:
 
 func TestWhatIsASourceOfFigures(t *testing.T) {
 	p, model := figuresProject(t, `figures: flag
-market: {symbols: [], as_of: 2024-06-05, files: {ACME: acme.csv}}
+market: {days: 1, as_of: 2024-06-05, files: {ACME: acme.csv}}
 inputs: [notes.txt]
 variables: [{name: cost, default: "41.25"}]
 agents: [{id: a, tools: [get_market_data, read_file, write_file, read_document, calculate]}]
@@ -110,17 +110,17 @@ tasks:
   - {id: middle, agent_id: a, prompt_template: Pass, depends_on: [fetch]}
   - {id: last, agent_id: a, prompt_template: Conclude, depends_on: [middle]}`, map[string][]swarmtest.Reply{
 		"Fetch": {swarmtest.Tool("get_market_data", "codes", []string{"ACME"}).And("write_file", "path", "mine.txt", "content", "Margin 61.8%"), {Text: "Got it."}},
-		"Guess": {{Text: "ACME closed at 187.44."}},
+		"Guess": {{Text: "ACME closed at 183.15 on June 3."}},
 		"Pass":  {swarmtest.Tool("write_file", "path", "made.txt", "content", "Debt is 912.5M"), {Text: "Churn is 7.75%."}},
 		"Conclude": {
 			swarmtest.Tool("read_document", "file_path", "../upstream/middle/made.txt").And("write_file", "path", "own.txt", "content", "Cash is 333.3M").
 				And("read_document", "file_path", "own.txt").And("read_file", "path", "own.txt").And("calculate", "expression", "187.44 / 41.25").And("calculate", "expression", "55.5 * 3.3"),
-			{Text: "ACME closed at 187.44.\n\nCost 41.25, rate 4.35%, staff 5,120.\n\nMultiple 4.544.\n\nChurn 7.75%, debt 912.5M, cash 333.3M, size 183.15M."},
+			{Text: "ACME closed at 183.15 on June 3.\n\nCost 41.25, rate 4.35%, staff 5,120.\n\nMultiple 4.544.\n\nChurn 7.75%, debt 912.5M, cash 333.3M, size 183.15M."},
 		},
 	})
 	p.Write("notes.txt", "They have 5120 staff.")
 	p.Run(0, "run", "task.yaml")
-	figuresUntraced(p, map[string]string{"beside": "187.44", "middle": "7.75%", "last": "7.75% 912.5M 333.3M 183.15M"})
+	figuresUntraced(p, map[string]string{"beside": "183.15", "middle": "7.75%", "last": "7.75% 912.5M 333.3M 183.15M"})
 	for _, result := range p.Events(events.ToolResult) {
 		if result.Data.Status != "ok" {
 			t.Errorf("%s: %s", result.Data.Tool, result.Body.Text)
@@ -130,7 +130,7 @@ tasks:
 		t.Error("the dependant was not told of the flag")
 	}
 	swarmtest.Contains(t, strings.Join(strings.Fields(p.Run(0, "verify").Out.String()), " "),
-		"187.44 traced fetch#1", "41.25 traced user", "4.35% traced user", "5,120 traced inputs/notes.txt", "4.544 derived last#5 187.44 / 41.25")
+		"183.15 traced fetch#1", "41.25 traced user", "4.35% traced user", "5,120 traced inputs/notes.txt", "4.544 derived last#5 187.44 / 41.25")
 }
 
 func TestShellsVouchOnlyForFiguresThatNoModelTyped(t *testing.T) {

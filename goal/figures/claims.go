@@ -222,6 +222,9 @@ func (s *sentence) readClause(n int) {
 		s.lead, s.turn = head.cues|s.label.cues, 0
 		c.cues |= s.lead
 	}
+	if len(c.marks) > 0 && c.marks[0].cue.has(cOtherTime) && s.dates != nil && !s.isRow {
+		s.reader.dates, s.dates = s.dates, nil
+	}
 	if len(c.dates) > 0 {
 		s.dates, s.since = preciseFirst(c.dates), c.cues&cSince
 	}

@@ -203,7 +203,7 @@ func (t *tracer) fromBars(k *claim, near []*claim) bool {
 		if o := k.among(list, tier == 0 && len(histories) <= 2); o != nil {
 			return k.derive(o, events.Derived, o.to.h.sourceOf(o.to.bar))
 		}
-		if len(list) > 0 && k.excerpt == "" && len(histories) == 1 && k.unit == percent {
+		if len(list) > 0 && k.excerpt == "" && len(histories) == 1 && k.unit == percent && k.cues.has(cMove) {
 			k.excerpt = fmt.Sprintf("the data gives %+.2f%% for "+list[0].formula, list[0].value, list[0].to, list[0].from)
 		}
 	}

@@ -89,6 +89,20 @@ func TestRules(t *testing.T) {
 			"Revenue beat estimates at $«1.52 billion».", "We estimate EPS of ‹7.15›; sales were «88.8M».", "Watch the $‹200› level, and support at «171.35».",
 			"Targets:\n- Bull: ‹251›\n- Bear: ‹149›\n\nIt has «413» shops.",
 		},
+		"plain wording": {
+			"ACME: ‹187.44›", "‹187.44›", "The price is $‹187.44›.", "ACME trades at $‹187.44› per share.", "Shares last changed hands at ‹187.44›.",
+			"Close ‹187.44›, open ‹190.10›, high ‹190.95›, low ‹186.35›, volume ‹2,341,200›.", "ACME's closing price on 2024-06-04 was ‹190.55› USD.",
+			"The stock moved from ‹177.85› on May 30 to ‹187.44› on June 5, a ‹5.39%› gain.", "The close of ‹187.44› is ‹5.4%› higher than ‹177.85›.",
+			"Closes: ‹177.85›, ‹180.20›, ‹183.15›, ‹190.55›, ‹187.44›.", "The last three closes were ‹183.15›, ‹190.55› and ‹187.44›.",
+			"It traded between ‹175.20› and ‹191.30›, a range of ‹16.10›.", "The average close was ‹183.84›.", "Volume rose ‹160%› on June 4.",
+			"Volume of ‹4.48M› on June 4 was ‹2.6x› the ‹1.72M› of June 3.", "ACME is up ‹5.4%› over the period.", "On June 5 it closed at ‹187.44›, against ‹180.20› on May 31.",
+			"**June 4**: close ‹190.55› (‹+4.04%›)", "- 2024-06-03: ‹183.15›\n- 2024-06-04: ‹190.55›", "It closed at ‹187.44› (June 5) and ‹190.55› (June 4).",
+			"The close was ‹190.55›, on June 4.", "As of June 5, it is at ‹187.44›, below its peak of ‹191.30›.", "It closed at ‹187.44› on June 5 versus ‹190.55› the day before.",
+			"It closed at ‹187.44› on June 5 after ‹190.55›.", "The last close was ‹187.44›, compared with ‹177.85› at the start, a change of ‹9.59›.",
+			"股价由‹180.20›元上涨至‹190.55›元，上涨‹10.35›元，涨幅‹5.74%›。", "最新收盘价为 ‹187.44› 美元，成交量 ‹234.12 万›股。", "6 月 4 日的最高价为‹191.30›，最低价为‹182.85›，振幅‹4.6%›。",
+			"Revenue rose ‹25.0%› to $‹1.23 billion› from $‹987 million›.", "营收‹12.34亿›元，去年同期‹9.87亿›元，同比增长‹25.03%›。", "Sales in Asia were up ‹33.4%›.",
+			"It closed higher at ‹190.55› on June 4, then slipped to ‹187.44›.", "ACME fell from ‹190.55› to ‹187.44›, a ratio of ‹0.984›.",
+		},
 		"what vouches for nothing": {"It has «4321» shops, «77123» staff, «5566» vans, and $«17» or $«37» of debt."},
 	} {
 		t.Run(name, func(t *testing.T) {

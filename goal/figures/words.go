@@ -41,9 +41,10 @@ const (
 	cPropose
 	cAssert // a verb or a comparison that ends a proposal
 	cLevel
-	cOther // a measure that bars do not hold
-	cName  // a word whose number is part of a name
-	cBreak // starts a clause, which may be about another symbol
+	cOther     // a measure that bars do not hold
+	cName      // a word whose number is part of a name
+	cOtherTime // leaves the date of the clauses before it
+	cBreak     // starts a clause, which may be about another symbol
 
 	cPrice  = cOpen | cClose | cHigh | cLow | cRange
 	cField  = cPrice | cVolume | cAverage | cOther
@@ -106,6 +107,7 @@ var lexicon = sync.OnceValue(func() map[string]cue {
 		{cName, "s_p nasdaq russell ftse nikkei dax cac csi stoxx fortune section table figure chart page step item note appendix form rule criterion round out_of " +
 			"标普 沪深 中证 上证 纳斯达克 日经 科创 第 图 表"},
 		{cBreak, "and but while whereas versus vs against compared before after then although 而 但 随后"},
+		{cOtherTime, "then after before compared versus vs against 随后"},
 		{0, "up_to make_up made_up 涨跌互现 增值税"},
 	} {
 		for word := range strings.FieldsSeq(entry.words) {
