@@ -210,7 +210,7 @@ func (s *score) measure(t *testing.T, report string, random *rand.Rand) {
 
 // TestAccuracy prints the figures of docs/figures.md when run with -v.
 func TestAccuracy(t *testing.T) {
-	for _, half := range []string{"tuning"} {
+	for _, half := range []string{"tuning", "held-out"} {
 		t.Run(half, func(t *testing.T) {
 			t.Parallel()
 			content, err := os.ReadFile(filepath.Join("testdata", half+".txt"))

@@ -208,18 +208,33 @@ func TestADatedCloseTracesOnlyAsItWas(t *testing.T) {
 func FuzzTrace(f *testing.F) {
 	f.Add("On June 4, 2024 ACME rose 4.0% to $190.55; 6月5日成交234万股\n| a | 5-day |\n| Q1 | -3e2 |", facts)
 	f.Add(`{"close":[187.44,"\u00e9 .5"],"x":"Monday's 52-week high 1/2"}`, "date,close\n2024-06-05,187.44\n"+prices)
-	f.Fuzz(func(t *testing.T, text, source string) {
-		uses := append(usual(), figures.Use{Source: figures.Index(source), Typed: slices.Values([]figures.Numbers{figures.NumbersIn(text)})}, figures.Use{Expression: source, Result: 4})
-		found, end := figures.Trace(text, uses), 0
-		for _, figure := range found {
-			if figure.Start < end || figure.End <= figure.Start || figure.Text != text[figure.Start:figure.End] {
-				t.Fatalf("%+v", found)
-			}
-			end = figure.End
+	f.Fuzz(func(t *testing.T, text, source string) { checkSound(t, text, source) })
+}
+
+// checkSound requires figures that are pieces of text, in order, and the same each time.
+func checkSound(t rapid.TB, text, source string) {
+	uses := append(usual(), figures.Use{Source: figures.Index(source), Typed: slices.Values([]figures.Numbers{figures.NumbersIn(text)})}, figures.Use{Expression: source, Result: 4})
+	found, end := figures.Trace(text, uses), 0
+	for _, figure := range found {
+		if figure.Start < end || figure.End <= figure.Start || figure.Text != text[figure.Start:figure.End] {
+			t.Fatalf("%+v", found)
 		}
-		if !slices.Equal(found, figures.Trace(text, uses)) {
-			t.Fatal("a second trace differs")
-		}
+		end = figure.End
+	}
+	if !slices.Equal(found, figures.Trace(text, uses)) {
+		t.Fatal("a second trace differs")
+	}
+}
+
+func TestAnyMixOfWordsIsTraced(t *testing.T) {
+	pieces := append(strings.Fields(`0 4 5 06 20 50 2024 187.44 190.55 0.0 1e99 99999999999999999999 2024-06-04 . , - + / : | # ( ) [ ] { } " $ % ~ M x bp basis percentage
+		June May Monday Q 年 月 日 万 亿 ， 。 周一 近 均线 上涨 ACME close high low average volume from since target week month year day three trading previous next best drawdown
+		above about and then MA of the th date,close {"date":"2024-06-04","close": \n`), " ", " ", " ", " ", " ", " ", " ", " ", "\n", "\n", "\xe5")
+	mix := rapid.Map(rapid.SliceOfN(rapid.SampledFrom(pieces), 1, 60), func(p []string) string { return strings.Join(p, "") })
+	rapid.Check(t, func(rt *rapid.T) {
+		text, source := mix.Draw(rt, "text"), mix.Draw(rt, "source")
+		checkSound(rt, text, source)
+		checkSound(rt, text+" "+strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 8, 30).Draw(rt, "words"), " "), source)
 	})
 }
 
