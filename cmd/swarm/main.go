@@ -96,7 +96,7 @@ func rootCommand() *cobra.Command {
 		viewsCluster(showCommand(), false),
 		viewsCluster(tailCommand(), true),
 		viewsCluster(reportCommand(), false),
-		viewsCluster(verifyCommand(), false),
+		verifyCommand(),
 		serveCommand(),
 		removesFromCluster(rmCommand()),
 	)
