@@ -161,7 +161,7 @@ func embeddedAccess(servers []*url.URL, c *config.Config) ([]nats.Option, error)
 		return nil, nil //nolint:nilerr // without a home no server can have left a password
 	}
 	// Read at each connection, because each coordinator has a password of its own.
-	return []nats.Option{nats.UserInfoHandler(func() (string, string) {
+	return []nats.Option{nats.SetCustomDialer(whileHeld(path)), nats.UserInfoHandler(func() (string, string) {
 		password, _ := os.ReadFile(path)
 		return WorkerUser, string(password)
 	})}, nil

@@ -11,6 +11,9 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+	"time"
+
+	"github.com/nats-io/nats.go"
 )
 
 // Users of the embedded server.
@@ -97,6 +100,17 @@ func isHeld(path string) bool {
 	}
 	defer file.Close()
 	return errors.Is(syscall.Flock(int(file.Fd()), syscall.LOCK_SH|syscall.LOCK_NB), syscall.EWOULDBLOCK)
+}
+
+// whileHeld dials only while a server of this user offers a password in that
+// file. Whoever has the port after it must not hand a waiting worker jobs.
+type whileHeld string
+
+func (path whileHeld) Dial(network, address string) (net.Conn, error) {
+	if !isHeld(string(path)) {
+		return nil, nats.ErrNoServers
+	}
+	return net.DialTimeout(network, address, 5*time.Second)
 }
 
 func passwordFile(host, port string) (string, error) {
