@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -99,20 +100,32 @@ func TestSkillsAreFoundAdvertisedAndLoaded(t *testing.T) {
 
 func TestDocumentsAreSourcesUnlessAnAgentWroteThem(t *testing.T) {
 	t.Parallel()
+	m := inTurns(t, swarmtest.Tool("read_document", "file_path", "note.txt").And("write_file", "path", "own.txt", "content", "42.5").
+		And("read_document", "file_path", "../inputs/../task/own.txt").And("read_file", "path", "report.pdf").And("calculate", "expression", "1234.5 - 987.6"))
+	swarmtest.NewProject(t, "task.yaml", toolTask("tools: [read_document, read_file, write_file, calculate]")+"inputs: [note.txt, report.pdf]",
+		"note.txt", "A note", "report.pdf", "%PDF-1.4").Use(m).Run(0, "run", "task.yaml")
+	for i, want := range []string{"A note", `"ok"`, "42.5", "read_document reads PDFs", `"result":246.9`} {
+		result := shownResults(m)[i]
+		if swarmtest.Contains(t, result, want); strings.Contains(result, "tool_call_id") != (i == 0) {
+			t.Errorf("only the first can be cited: %d is %s", i+1, result)
+		}
+	}
+}
+
+func TestPDFIsReadFromInputsAndFromTheWeb(t *testing.T) {
+	t.Parallel()
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		t.Skip("PDFium takes too long to load under the race detector; worker/document covers it there")
+	}
 	report := filepath.Join(swarmtest.Root(), "worker/document/testdata/report.pdf")
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { http.ServeFile(w, r, report) }))
 	defer site.Close()
-	m := inTurns(t, swarmtest.Tool("read_document", "file_path", "../inputs/report.pdf").And("read_url", "url", site.URL).
-		And("read_document", "file_path", "note.txt").And("write_file", "path", "own.txt", "content", "42.5").
-		And("read_document", "file_path", "../inputs/../task/own.txt").And("read_file", "path", "report.pdf").And("calculate", "expression", "1234.5 - 987.6"))
-	p := swarmtest.NewProject(t, "task.yaml", toolTask("timeout_seconds: 900, tools: [read_document, read_url, read_file, write_file, calculate]"),
-		"note.txt", "A note", "swarm.yaml", "web: {allow: ["+site.Listener.Addr().String()+"]}").Use(m)
-	p.Run(0, "run", "task.yaml", "--input", report, "--input", "note.txt")
-	for i, want := range []string{"Revenue 1,234.5 987.6", "Revenue 1,234.5 987.6", "A note", `"ok"`, "42.5", "read_document reads PDFs", `"result":246.9`} {
-		result := shownResults(m)[i]
-		if swarmtest.Contains(t, result, want); strings.Contains(result, "tool_call_id") != (i < 3) {
-			t.Errorf("only the first three can be cited: %d is %s", i+1, result)
-		}
+	m := inTurns(t, swarmtest.Tool("read_document", "file_path", "../inputs/report.pdf").And("read_url", "url", site.URL))
+	p := swarmtest.NewProject(t, "task.yaml", toolTask("tools: [read_document, read_url]"),
+		"swarm.yaml", "web: {allow: ["+site.Listener.Addr().String()+"]}").Use(m)
+	p.Run(0, "run", "task.yaml", "--input", report)
+	for i := range 2 {
+		swarmtest.Contains(t, shownResults(m)[i], "tool_call_id", "Revenue 1,234.5 987.6")
 	}
 	if !slices.ContainsFunc(p.Events(events.ToolProgress), func(e events.Event) bool {
 		return e.Data.Call == 1 && e.Data.Stage == "pages" && e.Data.Current == 3 && e.Data.Total == 3

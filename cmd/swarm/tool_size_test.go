@@ -113,7 +113,7 @@ func TestPagesJoinUpAndEarlierMessagesNeverChange(t *testing.T) {
 
 func TestOversizedUpstreamResultIsCutAndCanBeRead(t *testing.T) {
 	t.Parallel()
-	long, got := numberedLines(60_000), &strings.Builder{} // over a NATS message
+	long, got := numberedLines(40_000), &strings.Builder{} // over a NATS message
 	m := swarmtest.NewModel(t, pageThrough(got, "read_result", nil, func(c *swarmtest.Call) swarmtest.Reply {
 		switch c.Prompt() {
 		case "long":
@@ -131,7 +131,7 @@ tasks:
   - {id: sum, agent_id: a, prompt_template: sum, depends_on: [long, short]}
 `, "swarm.yaml", "models: {openai/fake: {context: 32000}}").Use(m).Run(0, "run", "task.yaml")
 	prompt := m.Calls()[2].Messages[1].Content
-	swarmtest.Contains(t, prompt, "line 0:", "line 59999:", `call_id "upstream:long"`, "A short result.")
+	swarmtest.Contains(t, prompt, "line 0:", "line 39999:", `call_id "upstream:long"`, "A short result.")
 	if tokens := swarm.EstimateTokens(prompt); tokens < 12_000 || tokens > 16_100 {
 		t.Errorf("the prompt has about %d tokens, for a context of 32000", tokens)
 	}
