@@ -132,7 +132,7 @@ func (c tally) String() string {
 
 // swap writes another value in the form of a figure: for a price, one of
 // another bar or one inside the data's range, and otherwise 0.5 to 1.5 times itself.
-func swap(figure string, bars []bar, real bool, random *rand.Rand) string {
+func swap(figure string, bars []bar, ofBar bool, random *rand.Rand) string {
 	start := strings.IndexAny(figure, "0123456789")
 	end := start + len(figure[start:]) - len(strings.TrimLeft(figure[start:], "0123456789,."))
 	old := parse(figure[start:end])
@@ -144,13 +144,13 @@ func swap(figure string, bars []bar, real bool, random *rand.Rand) string {
 	isPrice := end == len(figure) && start == 0 && old >= least*0.999 && old <= most*1.001
 	for range 100 {
 		v := old * (0.5 + random.Float64())
-		if b := bars[random.IntN(len(bars))]; isPrice && real {
+		if b := bars[random.IntN(len(bars))]; isPrice && ofBar {
 			v = []float64{b.Open, b.High, b.Low, b.Close}[random.IntN(4)]
 		} else if isPrice {
 			v = least + (most-least)*random.Float64()
 		}
 		// A neighbour in the last digit may be an honest rounding.
-		if digits := strconv.FormatFloat(v, 'f', len(decimals), 64); math.Abs(parse(digits)-old) > 1.5*math.Pow10(-len(decimals)) && (isPrice || !real) {
+		if digits := strconv.FormatFloat(v, 'f', len(decimals), 64); math.Abs(parse(digits)-old) > 1.5*math.Pow10(-len(decimals)) && (isPrice || !ofBar) {
 			return figure[:start] + digits + figure[end:]
 		}
 	}
@@ -194,11 +194,11 @@ func (s *score) measure(t *testing.T, report string, random *rand.Rand) {
 			continue
 		}
 		for try := range 10 {
-			real, count := try >= 5, &s.random
-			if real {
+			ofBar, count := try >= 5, &s.random
+			if ofBar {
 				count = &s.misplaced
 			}
-			if other := swap(text[l.start:l.end], all[random.IntN(len(all))].Bars, real, random); other != "" {
+			if other := swap(text[l.start:l.end], all[random.IntN(len(all))].Bars, ofBar, random); other != "" {
 				changed, at := text[:l.start]+other+text[l.end:], label{start: l.start, end: l.start + len(other)}
 				if f := at.in(figures.Trace(changed, uses)); !count.count(f) && os.Getenv("SHOW_SWAPS") != "" {
 					show("swap passed", changed, at, f)
