@@ -5,7 +5,7 @@ PREFIX ?= $(HOME)/.local
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 BUILD = CGO_ENABLED=0 $(GO) build -ldflags '-s -w -X main.stamped=$(VERSION)'
 
-.PHONY: build demo install dist test test-chaos test-live lint bench
+.PHONY: build demo install dist test test-chaos test-live test-soak lint bench lint-bench
 
 build:
 	$(BUILD) -o bin/swarm ./cmd/swarm
@@ -41,6 +41,9 @@ test:
 test-chaos:
 	SWARM_CHAOS=full $(GO) test -count=1 -timeout 30m -v -run 'TestChaos|TestSaturated' ./runtime/cluster
 
+test-soak:
+	$(GO) test -run '^$$' -bench Soak -benchtime 1x -timeout 30m -v ./runtime -soak 10m
+
 # Needs golangci-lint.
 lint:
 	golangci-lint run ./...
@@ -58,10 +61,14 @@ $(GGUF):
 	.cache/convert/bin/python cmd/swarm/testdata/realmodel/to_gguf.py $(LIVE_MODEL) $@
 
 # Needs Linux and Node.js. BENCH takes the flags of bench/main.go.
-bench: build bench/langgraph/node_modules
+bench: build bench/langgraph/node_modules/better-sqlite3/build
 	cd bench && CGO_ENABLED=0 $(GO) build -o ../bin/ . ./floor ./eino && ../bin/bench $(BENCH)
 
-bench/langgraph/node_modules: bench/langgraph/package-lock.json
+lint-bench:
+	cd bench && golangci-lint run . ./floor ./eino ./graph && $(GO) vet . ./floor ./eino ./graph
+	cd bench/langgraph && { test -d node_modules || npm ci --ignore-scripts --no-audit --no-fund; } && npm run lint
+
+bench/langgraph/node_modules/better-sqlite3/build: bench/langgraph/package-lock.json
 	cd bench/langgraph && npm ci
 
 .PHONY: test-web bench-web lint-web

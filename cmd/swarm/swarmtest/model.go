@@ -119,6 +119,13 @@ func (m *Model) Calls() []*Call {
 	return slices.Clone(m.calls)
 }
 
+// Forget drops the requests so far, for a test that watches memory.
+func (m *Model) Forget() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.calls = nil
+}
+
 func (r Reply) write(w http.ResponseWriter) {
 	for name, values := range r.Header {
 		w.Header()[name] = values
