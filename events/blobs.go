@@ -10,6 +10,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // Blobs is a folder of content named by its SHA-256, made on first use.
@@ -48,15 +50,48 @@ func (b Blobs) Has(hash string) bool {
 
 // Put stores content durably and returns its hash.
 func (b Blobs) Put(content []byte) (string, error) {
-	if hash := Hash(content); b.Has(hash) {
-		return hash, nil
+	hash := Hash(content)
+	return hash, b.putAll(map[string][]byte{hash: content})
+}
+
+// putAll writes side by side, so that the disk can serve many syncs as one.
+func (b Blobs) putAll(byHash map[string][]byte) error {
+	const together = 64
+	var group errgroup.Group
+	group.SetLimit(together)
+	written := false
+	for hash, content := range byHash {
+		if !b.Has(hash) {
+			written = true
+			group.Go(func() error {
+				_, err := b.write(bytes.NewReader(content))
+				return err
+			})
+		}
 	}
-	file, err := b.Copy(bytes.NewReader(content))
-	return file.Hash, err
+	if err := group.Wait(); err != nil || !written {
+		return err
+	}
+	return b.syncNames()
 }
 
 // Copy stores what r holds durably, in constant memory.
 func (b Blobs) Copy(r io.Reader) (File, error) {
+	file, err := b.write(r)
+	if err != nil {
+		return File{}, err
+	}
+	return file, b.syncNames()
+}
+
+func (b Blobs) syncNames() error {
+	if b.Scratch {
+		return nil
+	}
+	return SyncDir(b.Dir)
+}
+
+func (b Blobs) write(r io.Reader) (File, error) {
 	if err := os.MkdirAll(b.Dir, 0o700); err != nil {
 		return File{}, err
 	}
@@ -77,10 +112,7 @@ func (b Blobs) Copy(r io.Reader) (File, error) {
 		_ = os.Remove(tmp.Name())
 		return File{}, err
 	}
-	if b.Scratch {
-		return file, nil
-	}
-	return file, SyncDir(b.Dir)
+	return file, nil
 }
 
 // Get returns a blob after checking it against its hash.

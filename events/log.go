@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"time"
 
@@ -104,19 +106,23 @@ func (l *Log) write(batch []Event) error {
 	l.lines.Reset()
 	l.heads.Reset()
 	var hashes []string
-	durable := false
+	large, durable := map[string][]byte{}, false
 	for i := range batch {
-		stored, err := l.encode(batch[i])
-		if err != nil {
+		if err := l.encode(batch[i], large); err != nil {
 			return err
 		}
 		if l.Mirror != nil {
-			hashes = append(append(hashes, batch[i].Content().Hashes()...), stored...)
+			hashes = append(hashes, batch[i].Content().Hashes()...)
 		}
 		durable = durable || batch[i].Type.Durable()
 	}
+	if len(large) > 0 {
+		if err := l.blobs.putAll(large); err != nil {
+			return err
+		}
+	}
 	if l.Mirror != nil {
-		if err := l.Mirror(l.lines.Bytes(), hashes); err != nil {
+		if err := l.Mirror(l.lines.Bytes(), slices.AppendSeq(hashes, maps.Keys(large))); err != nil {
 			return err
 		}
 	}
@@ -126,30 +132,27 @@ func (l *Log) write(batch []Event) error {
 	return l.file.Sync()
 }
 
-// encode adds e to both buffers, encoding the shared part once. It returns
-// the hash of a body that it moved to a blob.
-func (l *Log) encode(e Event) (stored []string, err error) {
+// encode adds e to both buffers, encoding the shared part once. A body that
+// must be a blob goes into large, by hash.
+func (l *Log) encode(e Event, large map[string][]byte) error {
 	body, start := e.Body, l.heads.Len()
 	e.Body = nil
 	if err := json.MarshalWrite(&l.heads, &e, encoding); err != nil {
-		return nil, err
+		return err
 	}
 	l.lines.Write(l.heads.Bytes()[start : l.heads.Len()-1])
 	l.heads.WriteByte('\n')
 	if body != nil {
 		content := Encode(body)
 		if len(content) > maxInline {
-			hash, err := l.blobs.Put(content)
-			if err != nil {
-				return nil, err
-			}
-			stored, content = []string{hash}, Encode(Body{Ref: hash, Bytes: len(content)})
+			hash := Hash(content)
+			large[hash], content = content, Encode(Body{Ref: hash, Bytes: len(content)})
 		}
 		l.lines.WriteString(`,"body":`)
 		l.lines.Write(content)
 	}
 	l.lines.WriteString("}\n")
-	return stored, nil
+	return nil
 }
 
 // Close releases the lock.

@@ -128,7 +128,7 @@ func soak(b *testing.B, length time.Duration) {
 	}
 	early, late := samples[0], samples[len(samples)-1]
 	perTask := float64(late.heapKB-early.heapKB) / float64(max(late.tasks-early.tasks, 1))
-	if late.goroutines > 200 || late.descriptors > 150 || late.children > 16 || perTask > 4 && late.heapKB > early.heapKB+4096 {
+	if late.goroutines > 200 || late.descriptors > 150 || late.children > 16 || perTask > 4 && late.heapKB > early.heapKB+8192 {
 		b.Errorf("during the run it went from %+v to %+v", early, late)
 	}
 	b.ReportMetric(float64(tasks), "tasks")

@@ -3,6 +3,9 @@ package store
 import (
 	"fmt"
 	"path/filepath"
+	"runtime"
+	"slices"
+	"sync"
 	"time"
 
 	"swarm/events"
@@ -90,13 +93,17 @@ func (s Store) List() ([]Entry, error) {
 
 // Entries is List for some runs.
 func (s Store) Entries(ids []string) []Entry {
-	entries := make([]Entry, 0, len(ids))
-	for _, id := range ids {
-		if entry := s.entry(id); entry.Status != Damaged || s.begun(id) {
-			entries = append(entries, entry)
-		}
+	entries, readers := make([]Entry, len(ids)), runtime.GOMAXPROCS(0)
+	var reading sync.WaitGroup
+	for first := range readers {
+		reading.Go(func() {
+			for i := first; i < len(ids); i += readers {
+				entries[i] = s.entry(ids[i])
+			}
+		})
 	}
-	return entries
+	reading.Wait()
+	return slices.DeleteFunc(entries, func(e Entry) bool { return e.Status == Damaged && !s.begun(e.RunID) })
 }
 
 func (s Store) entry(id string) Entry {
