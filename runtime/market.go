@@ -119,7 +119,7 @@ func (p *prepared) usesTool(names ...string) bool {
 	})
 }
 
-// checkAsOf refuses the tools that would show a backdated run the present.
+// checkAsOf refuses the tools and commands that would show a backdated run the present.
 func (p *prepared) checkAsOf(kit *worker.Kit) {
 	settings, today := p.plan.File.Market, time.Now().Format(time.DateOnly)
 	if settings.AsOf == "" || unfilled(settings.AsOf) || settings.AsOf == today {
@@ -132,6 +132,13 @@ func (p *prepared) checkAsOf(kit *worker.Kit) {
 	for _, name := range slices.Sorted(maps.Values(settings.Files)) {
 		if _, readable := p.plan.Inputs[filepath.Clean(name)]; readable {
 			p.warnf("%s is also among the inputs, where agents can read its rows after %s", name, settings.AsOf)
+		}
+	}
+	for i, task := range p.plan.File.Tasks {
+		// A command runs in the sandbox that bash has.
+		if task.Command != "" && kit.Tools.IsLive("bash") && !slices.Contains(settings.AllowLive, "command") {
+			p.source.Problem(yamlfile.Path{"tasks", i, "command"},
+				"swarm.yaml gives commands the network, and this run is as of %s; take that away, or accept the leak by naming command under market.allow_live", settings.AsOf)
 		}
 	}
 	used := p.plan.UsedAgents()

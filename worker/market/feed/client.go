@@ -28,6 +28,8 @@ const (
 	firstBackoff   = 500 * time.Millisecond
 	// maxWait is the longest Retry-After that is sat out. Past it the next source is asked.
 	maxWait = time.Minute
+	// faultLasts is how long a request that failed is answered with its fault, and not sent again.
+	faultLasts = 30 * time.Second
 )
 
 var (
@@ -63,6 +65,7 @@ type gate struct {
 	limiter *rate.Limiter
 	mu      sync.Mutex
 	until   time.Time
+	faults  sync.Map // recent errors by path, so that the tasks which waited for a request do not each repeat it
 }
 
 // gates belong to the process, not to a run, because a source counts by address.
@@ -86,6 +89,15 @@ func (g *gate) left() time.Duration {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	return time.Until(g.until)
+}
+
+// fail remembers a fault for a while. It is of one request, since a source may fail on one symbol alone.
+func (g *gate) fail(path string, err error) error {
+	if !errors.Is(err, ErrNoData) {
+		g.faults.Store(path, err)
+		time.AfterFunc(faultLasts, func() { g.faults.Delete(path) })
+	}
+	return err
 }
 
 func (g *gate) pass(ctx context.Context) error {
@@ -128,21 +140,26 @@ func (c Client) Get(ctx context.Context, path string, query url.Values, v any) e
 		path += "?" + query.Encode()
 	}
 	g := c.gate()
+	if fault, ok := g.faults.Load(path); ok {
+		return fmt.Errorf("%w (a moment ago; it is not asked again within %s)", fault.(error), faultLasts)
+	}
 	for try := 1; ; try++ {
 		if err := g.pass(ctx); err != nil {
 			return err
 		}
 		rest, err := c.get(ctx, path, v)
-		if rest == 0 || ctx.Err() != nil {
+		switch {
+		case err == nil || ctx.Err() != nil:
 			return err
-		}
-		if rest == firstBackoff {
+		case rest == 0:
+			return g.fail(path, err)
+		case rest == firstBackoff:
 			rest *= time.Duration(try)
 		}
 		if g.rest(rest); rest > maxWait {
 			return fmt.Errorf("%w; it is left alone for %s", err, rest.Round(time.Second))
 		} else if try == tries {
-			return err
+			return g.fail(path, err)
 		}
 	}
 }

@@ -257,6 +257,34 @@ func TestADroppedConnectionAndAnEmptyReplyAreTriedAgain(t *testing.T) {
 	}
 }
 
+func TestAFailedRequestIsNotRepeatedAtOnce(t *testing.T) {
+	t.Parallel()
+	for status, want := range map[int]int{http.StatusServiceUnavailable: tries, http.StatusForbidden: 1} {
+		server := markettest.NewServer(t, func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path == "/down" {
+				w.Header().Set("Retry-After", "0")
+				if status == http.StatusForbidden {
+					w.Header().Del("Retry-After")
+				}
+				w.WriteHeader(status)
+			}
+			fmt.Fprint(w, "{}")
+		})
+		client := Client{}.With(server.Sources().Yahoo)
+		for range 10 {
+			if err := client.Get(t.Context(), "/down", nil, new(any)); err == nil || !strings.Contains(err.Error(), strconv.Itoa(status)) {
+				t.Errorf("got %v", err)
+			}
+		}
+		if n := len(server.Requests()); n != want {
+			t.Errorf("HTTP %d: %d requests, want %d", status, n, want)
+		}
+		if err := client.Get(t.Context(), "/up", nil, new(any)); err != nil {
+			t.Errorf("another request gives %v", err)
+		}
+	}
+}
+
 func FuzzReplies(f *testing.F) {
 	f.Add(liveChart[len(`{"chart":{"result":[`) : len(liveChart)-len("]}}")])
 	f.Add("2024-06-28,10,11,12,9,5,55")

@@ -33,12 +33,12 @@ const (
 
 // columnNames holds the names of each column, best first.
 var columnNames = [columnCount]string{
-	colOpen:      "open openprice opening 开盘 开盘价 開盤 開盤價 始値 otwarcie eröffnung eröffnungskurs ouverture apertura",
-	colHigh:      "high highprice 最高 最高价 最高價 高値 najwyzszy hoch plushaut máximo",
-	colLow:       "low lowprice 最低 最低价 最低價 安値 najnizszy tief plusbas mínimo",
-	colClose:     "close closelast closeprice closingprice closing 收盘 收盘价 收盤 收盤價 終値 zamkniecie schluss schlusskurs zuletzt clôture dernier cierre último last lastprice pxlast settle " + adjustedNames + " price nav value",
+	colOpen:      "open openprice opening 开盘 开盘价 開盤 開盤價 开市 开市价 開市 開市價 始値 otwarcie eröffn eröffnung eröffnungskurs ouv ouverture apertura",
+	colHigh:      "high highprice 高 最高 最高价 最高價 高値 najwyzszy hoch plushaut máximo",
+	colLow:       "low lowprice 低 最低 最低价 最低價 安値 najnizszy tief plusbas mínimo",
+	colClose:     "close closelast closeprice closingprice closing 收盘 收盘价 收盤 收盤價 收市 收市价 收市價 終値 zamkniecie schluss schlusskurs zuletzt clôture dernier cierre último last lastprice pxlast settle " + adjustedNames + " price nav value",
 	colAdjusted:  adjustedNames,
-	colVolume:    "volume vol 成交量 出来高 wolumen volumen",
+	colVolume:    "volume vol 成交量 交易量 出来高 wolumen volumen",
 	colReference: "preclose",
 }
 
@@ -70,10 +70,10 @@ func Read(r io.Reader, symbol string) (market.Series, error) {
 	if err != nil {
 		return series, err
 	}
-	if err := s.chooseTicker(symbol); err != nil {
+	if err := s.chooseTicker(&series); err != nil {
 		return series, err
 	}
-	rows, err := s.readRows(symbol)
+	rows, err := s.readRows(&series)
 	if err != nil {
 		return series, err
 	}
@@ -111,7 +111,8 @@ func isPriceHeader(s *sheet) bool {
 }
 
 // chooseTicker hides the columns of other symbols, where a second header row names several.
-func (s *sheet) chooseTicker(symbol string) error {
+func (s *sheet) chooseTicker(series *market.Series) error {
+	symbol := series.Symbol
 	if i := slices.IndexFunc(s.around, func(cells []string) bool { return strings.EqualFold(cell(cells, 0), "ticker") }); i >= 0 {
 		tickers := s.around[i][1:]
 		if distinct := slices.Compact(slices.Sorted(slices.Values(tickers))); len(distinct) > 1 && len(tickers) == len(s.names)-1 {
@@ -123,6 +124,8 @@ func (s *sheet) chooseTicker(symbol string) error {
 			if s.column(columnNames[colClose]) < 0 {
 				return notAmong(symbol, distinct)
 			}
+		} else if len(distinct) == 1 {
+			noteOwner(series, distinct[0])
 		}
 	}
 	for _, names := range columnNames {
@@ -139,13 +142,20 @@ func sameSymbol(inFile, wanted string) bool {
 	return market.Key(inFile) == market.Key(wanted) || strings.EqualFold(inFile, code)
 }
 
+// noteOwner points out a file of one symbol that is read as another. It is no error, since a file's symbol is a free name.
+func noteOwner(series *market.Series, inFile string) {
+	if inFile != "" && !sameSymbol(inFile, series.Symbol) {
+		series.Notes = append(series.Notes, fmt.Sprintf("the file says that its prices are those of %.24q", inFile))
+	}
+}
+
 func notAmong(symbol string, others []string) error {
 	return fmt.Errorf("the file has several symbols (%.100s), and %s is not among them", strings.Join(others, ", "), symbol)
 }
 
 // readRows drops the rows without a close, and those of other symbols.
-func (s *sheet) readRows(symbol string) ([]row, error) {
-	columns := make([]int, columnCount)
+func (s *sheet) readRows(series *market.Series) ([]row, error) {
+	symbol, columns := series.Symbol, make([]int, columnCount)
 	for i, names := range columnNames {
 		columns[i] = s.column(names)
 	}
@@ -181,6 +191,9 @@ func (s *sheet) readRows(symbol string) ([]row, error) {
 	case len(rows) == 0:
 		return nil, fmt.Errorf("no row under the header on line %d has a date and a closing price", s.headerLine)
 	case len(wanted) <= 1:
+		for name := range wanted {
+			noteOwner(series, name)
+		}
 		return rows, nil
 	}
 	kept := rows[:0]

@@ -74,6 +74,9 @@ var relatives = map[string]string{
 	"title and totals":  "ACME, daily\n\nDate\tOpen\tHigh\tLow\tClose (USD)\tVol.\n\tUSD\tUSD\tUSD\tUSD\tshares\n\"Jan 12, 2024\"\t1,000.50\t1020\t990\t$1,010.25\t1.5K\n15-Jan-24\t1011\t1030\t1005\t1025.5\t2M\nTotal\t\t\t\t\t2001500\nSource: made up\n",
 	"akshare":           "日期,股票代码,开盘,收盘,最高,最低,成交量,成交额\n2024年1月12日,600519,1000.5,1010.25,1020,990,15,1510000\n2024-01-15,600519,1011,１０２５．５,1030,1005,20000,2040000000\n",
 	"akshare hong kong": "日期,开盘,收盘,最高,最低,成交量,成交额\n2024-01-12,1000.5,1010.25,1020,990,1500,1510000\n2024-01-15,1011,1025.5,1030,1005,2000000,2040000000\n",
+	"short chinese":     "日期,收盘,开盘,高,低,交易量,涨跌幅\n2024-1-15,1025.5,1011,1030,1005,2.00M,1.51%\n2024-1-12,1010.25,1000.5,1020,990,1.50K,0.10%\n",
+	"hong kong":         "日期,收市,開市,高,低,成交量\n2024-1-15,1025.5,1011,1030,1005,2.00M\n2024-1-12,1010.25,1000.5,1020,990,1.50K\n",
+	"short german":      "Datum;Zuletzt;Eröffn.;Hoch;Tief;Vol.\n15.01.2024;1.025,50;1011;1030;1005;2,00M\n12.01.2024;1.010,25;1.000,50;1020;990;1,50K\n",
 	"tushare":           ",ts_code,trade_date,open,high,low,close,vol\n0,000001.SZ,20240115,1011,1030,1005,1025.5,20000\n1,000001.SZ,20240112,1000.5,1020,990,1010.25,15\n",
 	"null and repeat":   "Date,Open,High,Low,Close,Volume\n1/11/24,null,null,null,null,null\n1/12/24,1000.5,1020,990,1010.25,1500\n1/15/24,1011,1030,1005,1025.5,2000000\n1/15/24,1011,1030,1005,1025.5,2000000\n",
 	"short years":       "Date,Open,High,Low,Close,Volume\n24-01-12,1000.5,1020,990,1010.25,1500\n24-01-15,1011,1030,1005,1025.5,2000000\n",
@@ -96,6 +99,17 @@ func TestRelativesReadAlike(t *testing.T) {
 				t.Errorf("got %v", got)
 			}
 		})
+	}
+}
+
+func TestAFileOfAnotherSymbolIsPointedOut(t *testing.T) {
+	for _, layout := range []string{"Date,Symbol,Close\n2024-01-12,%s,5\n", "Price,Close\nTicker,%s\nDate,\n2024-01-12,5\n"} {
+		if notes := read(t, fmt.Sprintf(layout, "ZED")).Notes; len(notes) != 1 || !strings.Contains(notes[0], "ZED") {
+			t.Errorf("%q has the notes %q", layout, notes)
+		}
+		if notes := read(t, fmt.Sprintf(layout, "acme")).Notes; notes != nil {
+			t.Errorf("%q has the notes %q", layout, notes)
+		}
 	}
 }
 
