@@ -126,7 +126,7 @@ func (f Facts) figures(l line, currency string, quarterly bool) map[span]figure 
 		}
 	}
 	if quarterly && l.measure != shares {
-		deriveQuarters(merged, slices.Concat(all...), l.measure)
+		deriveQuarters(merged, slices.Concat(all...))
 	}
 	return merged
 }
@@ -136,7 +136,7 @@ func isStatementForm(form string) bool { return !strings.Contains(form, " 14") }
 
 // deriveQuarters fills in each quarter that was filed only as part of a year to date,
 // as the difference of two such figures. That gives Q4, and quarterly cash flow.
-func deriveQuarters(figures map[span]figure, facts []Fact, m measure) {
+func deriveQuarters(figures map[span]figure, facts []Fact) {
 	filed, versions := map[string]bool{}, map[span][]Fact{}
 	for _, fact := range facts {
 		if s := (span{fact.Start, fact.End}); s.start != "" && isStatementForm(fact.Form) {
@@ -149,7 +149,7 @@ func deriveQuarters(figures map[span]figure, facts []Fact, m measure) {
 				continue
 			}
 			quarter := span{market.Day(short.end).AddDate(0, 0, 1).Format(time.DateOnly), long.end}
-			if difference, ok := subtract(wholes, parts, m); quarter.isQuarter() && ok && difference.Filed > figures[quarter].Filed {
+			if difference, ok := subtract(wholes, parts); quarter.isQuarter() && ok && difference.Filed > figures[quarter].Filed {
 				figures[quarter] = figure{difference, true}
 			}
 		}
@@ -159,7 +159,7 @@ func deriveQuarters(figures map[span]figure, facts []Fact, m measure) {
 // subtract takes the latest two versions that were filed within months of each
 // other. A year is refiled for longer than its first nine months are, and one
 // restated, or after a split, must not be set against the other as it was.
-func subtract(wholes, parts []Fact, m measure) (difference Fact, ok bool) {
+func subtract(wholes, parts []Fact) (difference Fact, ok bool) {
 	const maxApart = 200 // days
 	var best [2]string
 	for _, whole := range wholes {
@@ -168,7 +168,7 @@ func subtract(wholes, parts []Fact, m measure) (difference Fact, ok bool) {
 			if apart < 0 || apart > maxApart || slices.Compare([]string{whole.Filed, part.Filed}, best[:]) <= 0 {
 				continue
 			}
-			if m == perShare && isRestated(whole, wholes) != isRestated(part, parts) { // a split came between them
+			if isRestated(whole, wholes) && !isRestated(part, parts) { // the change would all fall on one quarter
 				continue
 			}
 			best = [2]string{whole.Filed, part.Filed}

@@ -33,6 +33,25 @@ func TestQuartersAreDerivedOnOneBasis(t *testing.T) {
 	}
 }
 
+func TestAnAmendmentDoesNotFallOnTheLastQuarter(t *testing.T) {
+	nine := Fact{Start: "2023-01-01", End: "2023-09-30", Value: 70, Form: "10-Q", Filed: "2023-11-01"}
+	year := Fact{Start: "2023-01-01", End: "2023-12-31", Value: 100, Form: "10-K", Filed: "2024-02-01"}
+	amended := func(f Fact, value float64, filed string) Fact {
+		f.Value, f.Form, f.Filed = value, f.Form+"/A", filed
+		return f
+	}
+	for want, amendments := range map[float64][]Fact{
+		30: {amended(year, 140, "2024-04-01")},
+		25: {amended(nine, 75, "2023-12-01")},
+		42: {amended(nine, 98, "2024-04-01"), amended(year, 140, "2024-04-01")},
+	} {
+		quarters := Facts{"Revenues": {"USD": append(amendments, nine, year)}}.Statement(Income, true)
+		if len(quarters) != 1 || quarters[0].Values["revenue"] != want {
+			t.Errorf("after %+v the quarters are %+v, want %v", amendments, quarters, want)
+		}
+	}
+}
+
 func TestAnnualBalancesAreThoseOfYearEnds(t *testing.T) {
 	facts := Facts{
 		"NetIncomeLoss": {"EUR": {

@@ -33,6 +33,9 @@ func getFilings(ctx context.Context, c call, in filingsInput) (any, error) {
 		return nil, err
 	}
 	all := len(filings)
+	if all == 0 {
+		return nil, fmt.Errorf("%w: the company has no filings in that time, up to %s", feed.ErrNoData, c.today(in.EndDate))
+	}
 	if plain := strings.NewReplacer("-", "", " ", ""); in.Form != "" {
 		forms := strings.Split(strings.ToUpper(plain.Replace(in.Form)), ",")
 		filings = slices.DeleteFunc(filings, func(f sec.Filing) bool {

@@ -105,6 +105,7 @@ func TestRecordedFilings(t *testing.T) {
 	for ticker, want := range map[string]string{"BRK.B": "HTTP 404", "NOSUCH": "has no NOSUCH", "TD.TO": "not a US ticker"} {
 		swarmtest.Contains(t, a.text(Filings, object{"ticker": ticker}), `"no_data"`, want)
 	}
+	swarmtest.Contains(t, a.text(Filings, object{"ticker": "AAPL", "start_date": "2090-01-01"}), `"no_data"`, "has no filings in that time")
 	if last := server.Requests()[len(server.Requests())-1]; path.Base(last.URL.Path) != "CIK0001067983.json" {
 		t.Errorf("BRK.B was looked for at %s", last.URL)
 	}
