@@ -102,9 +102,10 @@ func (v *taskView) listFiles() {
 func (v *taskView) converse(r *http.Request, blobs events.Blobs, offset, wanted int) error {
 	asked, answered := map[int]events.Event{}, map[int]bool{}
 	for _, e := range v.Task.Steps {
-		if e.Type == events.ToolCall {
+		switch e.Type {
+		case events.ToolCall:
 			asked[e.Data.Call] = e
-		} else if e.Type == events.ToolResult {
+		case events.ToolResult:
 			answered[e.Data.Call] = true
 		}
 	}

@@ -21,7 +21,11 @@ import (
 const (
 	maxMarkdown = 256 << 10
 	maxDepth    = 32
+	maxCells    = 50_000
 )
+
+// maxAddress bounds a link, whose address a reference can repeat for three bytes.
+const maxAddress = 2048
 
 // Mark is a span of the source, and what goes around it in the output. Open and
 // Close are written as they are.
@@ -46,7 +50,7 @@ var markdownParser = sync.OnceValue(func() parser.Parser {
 
 // Markdown parses CommonMark with tables.
 func Markdown(source string, marks []Mark) *Doc {
-	if len(source) > maxMarkdown {
+	if len(source) > maxMarkdown || cells(source) > maxCells {
 		return Plain(source, marks)
 	}
 	d := &Doc{source: []byte(source), marks: orderly(marks, len(source))}
@@ -62,6 +66,18 @@ func Plain(source string, marks []Mark) *Doc {
 	root := ast.NewDocument()
 	root.AppendChild(ast.NewCodeBlock(ast.CodeBlockKindFenced, lines))
 	return &Doc{source: []byte(source), root: root, marks: orderly(marks, len(source))}
+}
+
+// cells is the most that the tables of source can have, once short rows are filled up.
+func cells(source string) (total int) {
+	widest := 0
+	for line := range strings.Lines(source) {
+		if widest = max(widest, strings.Count(line, "|")); strings.Trim(line, " \r\n") == "" {
+			widest = 0
+		}
+		total += widest
+	}
+	return total
 }
 
 func deeper(n ast.Node, levels int) bool {
@@ -157,6 +173,9 @@ func (d *Doc) isBreak(n *ast.RawHTML) bool {
 
 // destination is a link's address, or empty if it may not be followed.
 func (d *Doc) destination(v text.SingleLineValue) string {
+	if len(v.Bytes(d.source)) > maxAddress {
+		return ""
+	}
 	u, err := url.Parse(v.Value(d.source))
 	if err != nil || u.Scheme != "mailto" && (u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
 		return ""

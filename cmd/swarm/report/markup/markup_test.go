@@ -43,6 +43,7 @@ func TestMarksLandOnTheirText(t *testing.T) {
 		{"raw HTML", Markdown, "<div>\n«6.5»\n</div>", "&lt;div&gt;\n«6.5»", "```\n<div>\n6.5"},
 		{"JSON", JSON, `{"why":"a\n\u00e9 *«4.5%»*","rows":[{"p":«-1.5»}],"no":[]}`, "<strong>why:</strong> a é *«4.5%»*", "**p:** -1.5»"},
 		{"plain", Plain, "# <b> «2.5»", "<pre><code># &lt;b&gt; «2.5»</code></pre>", "```\n# <b> 2.5\n```"},
+		{"too many cells", Markdown, strings.Repeat("|a", 500) + "\n" + strings.Repeat("|-", 500) + strings.Repeat("\na", 500) + "«2.5»", "a«2.5»</code>", "a2.5\n```"},
 		{"too deep", Markdown, strings.Repeat(">", 50) + " «2.5»", "&gt; «2.5»</code>", "> 2.5"},
 	} {
 		doc := c.parse(marked(c.text))
