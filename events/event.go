@@ -54,6 +54,7 @@ type Data struct {
 	From     string  `json:"from,omitzero"`   // the run that this was taken over from
 	GoalID   string  `json:"goal_id,omitzero"`
 	Usage    *Usage  `json:"usage,omitzero"`
+	Excess   int64   `json:"excess_input,omitzero"` // tokens by which Usage is over the guess that a budget reserved
 }
 
 // Body is the private part of an event. In the file a large one is replaced

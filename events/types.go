@@ -44,11 +44,12 @@ const (
 	ContextCleared Type = "context_cleared"
 )
 
-// Signs of life, and calls that gave no turn.
+// Signs of life, and calls that have given no turn.
 const (
 	TaskHeartbeat Type = "task_heartbeat"
 	WorkerText    Type = "worker_text"
 	ToolProgress  Type = "tool_progress"
+	ModelReserved Type = "model_reserved"
 	ModelFault    Type = "model_fault"
 )
 
@@ -69,5 +70,5 @@ func (t Type) IsSign() bool {
 // Durable reports whether t must be on disk before anything follows from it.
 // A start need not be: if it is lost, nothing that was paid for goes with it.
 func (t Type) Durable() bool {
-	return !t.IsSign() && t != TaskStarted && t != PrefetchStarted
+	return !t.IsSign() && t != TaskStarted && t != PrefetchStarted && t != ModelReserved
 }

@@ -112,14 +112,8 @@ func (s *State) applyWork(t *Task, e *events.Event) {
 	if e.Type.IsStep() {
 		t.Steps, t.stales = append(t.Steps, *e), 0
 	}
-	if u := e.Data.Usage; u != nil && (e.Type == events.ModelTurn || e.Type == events.ModelFault) {
-		s.Usage.Add(*u)
-		if u.USD != nil {
-			s.PricedUSD += *u.USD
-		}
-		for owner := t; owner != nil; owner = owner.Parent {
-			owner.Usage.Add(*u)
-		}
+	if e.Type == events.ModelTurn || e.Type == events.ModelFault {
+		s.endCall(t, &e.Data)
 	}
 	switch e.Type {
 	case events.TaskHeartbeat:
@@ -132,6 +126,9 @@ func (s *State) applyWork(t *Task, e *events.Event) {
 		t.Activity.Phase = PhaseTool
 	case events.WorkerText:
 		t.Activity, t.Line = events.Data{Phase: PhaseLLM}, lastLine(t.Line+e.Content().Text)
+		if t.call != nil {
+			t.call.streamed += EstimateTokens(e.Content().Text)
+		}
 	case events.ModelTurn:
 		t.Model, t.Line = e.Data.Model, ""
 		if e.Data.From == "" {
@@ -141,6 +138,24 @@ func (s *State) applyWork(t *Task, e *events.Event) {
 		t.Files = t.Files.With(e.Content().Files)
 	case events.DataFetched:
 		s.Fetched[e.Content().Text] = e.Content().Whole
+	}
+}
+
+func (s *State) endCall(t *Task, d *events.Data) {
+	t.call = nil
+	u := d.Usage
+	if u == nil {
+		return
+	}
+	s.Usage.Add(*u)
+	if u.USD != nil {
+		s.PricedUSD += *u.USD
+	}
+	for owner := t; owner != nil; owner = owner.Parent {
+		owner.Usage.Add(*u)
+	}
+	if d.Excess > 0 || d.Finish != "" {
+		s.excess[d.Model] = max(s.excess[d.Model], d.Excess)
 	}
 }
 
@@ -156,6 +171,9 @@ func (s *State) applyChange(t *Task, e *events.Event) error {
 	switch e.Type {
 	case events.TaskStarted, events.PrefetchStarted:
 		t.begin(e)
+	case events.ModelReserved:
+		t.call = &openCall{}
+		return events.Decode(body.Detail, &t.call.Reservation)
 	case events.TaskStale:
 		t.stales++
 	case events.TaskRetry, events.TaskPaused:
@@ -232,7 +250,7 @@ func (s *State) complete(t *Task, e *events.Event) {
 func (t *Task) set(status Status, e *events.Event) {
 	ends := status.Ended() && !t.Status.Ended()
 	t.Status, t.Reason, t.Error = status, e.Data.Reason, e.Content().Error
-	t.Activity, t.Line = events.Data{}, ""
+	t.Activity, t.Line, t.call = events.Data{}, "", nil
 	if e.Data.Clean { // the steps stay readable until the next attempt replaces them
 		t.spoiled, t.Files = true, nil
 	}

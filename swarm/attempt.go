@@ -105,9 +105,12 @@ func (s *Scheduler) Report(a Attempt, reported []events.Event, end *End) bool {
 		}
 		e.TaskID, e.Attempt = a.Task, a.Number
 		if e.Type == events.ModelTurn || e.Type == events.ModelFault {
-			s.ledger.settle(slot, e.Data.Usage)
+			e.Data.Excess = s.ledger.settle(slot, e.Data.Usage)
 		}
 		s.Emit(e)
+		if text := e.Content().Error; e.Type == events.ModelFault && e.Data.Reason == FaultAdapted && !slices.Contains(s.Warnings, text) {
+			s.Warn(text)
+		}
 	}
 	if end != nil {
 		s.end(slot, end)
@@ -130,6 +133,9 @@ func (s *Scheduler) end(slot *slot, end *End) {
 	case ReasonBudget:
 		kind = events.TaskPaused
 		s.Pause(ReasonBudget, s.spent())
+	case ReasonDiskFull:
+		kind = events.TaskPaused
+		s.stop(halt{Failed, end.Reason, fmt.Sprintf("the disk of worker %s is full (%s); make room, then resume", t.Worker, body.Error)})
 	case ReasonDrained, ReasonInterrupted:
 		kind = events.TaskRetry
 	case ReasonStale:
@@ -162,6 +168,7 @@ func (s *Scheduler) Tick() {
 	for _, v := range s.detector.Sweep(s.now) {
 		slot, silent := s.slots[v.Name], v.Silent.Round(time.Millisecond)
 		s.Emit(events.Event{Type: events.TaskStale, TaskID: v.Name, Attempt: slot.Number, Data: events.Data{Worker: slot.task.Worker, ElapsedS: silent.Seconds()}})
+		s.writeOff(slot.task)
 		s.end(slot, &End{Reason: ReasonStale, Body: events.Body{Error: fmt.Sprintf("worker %s was silent for %s", slot.task.Worker, silent)}})
 	}
 	s.reoffer()
@@ -171,6 +178,7 @@ func (s *Scheduler) Tick() {
 	if s.outOfTime() && s.halt.status != Cancelled {
 		for _, slot := range s.sortedSlots() {
 			if slot.claimed {
+				s.writeOff(slot.task)
 				s.end(slot, &End{Reason: ReasonBudget})
 			}
 		}

@@ -16,7 +16,9 @@ const leastOutput = 16
 // Reservation is the worst that one model call can cost.
 type Reservation struct {
 	Provider string `json:"provider"`
+	Model    string `json:"model"`
 	Input    int64  `json:"input"`
+	Doubt    int64  `json:"doubt,omitzero"` // how much more the input may be, until the model has reported a count
 	Output   int64  `json:"output"`
 	Price    *Price `json:"price,omitzero"`
 	Rate     Rate   `json:"rate,omitzero"`
@@ -26,6 +28,10 @@ type Reservation struct {
 type Price struct {
 	Input  float64 `json:"input"`
 	Output float64 `json:"output"`
+}
+
+func (p *Price) cost(input, output int64) float64 {
+	return (float64(input)*p.Input + float64(output)*p.Output) / 1e6
 }
 
 // Rate caps a provider per minute. A zero field is no cap.
@@ -54,6 +60,12 @@ type call struct {
 	granted time.Time
 	tokens  int64 // reserved, and once settled, used
 	usd     float64
+}
+
+// openCall is a reserved call whose end the log does not hold.
+type openCall struct {
+	Reservation
+	streamed int64 // tokens
 }
 
 // spending tracks the calls that are not yet in State.Usage.
@@ -88,12 +100,33 @@ func (s *Scheduler) Reserve(a Attempt, r Reservation) bool {
 	return true
 }
 
-func (l *spending) settle(slot *slot, used *events.Usage) {
+// settle returns by how much the call's input was guessed too low.
+func (l *spending) settle(slot *slot, used *events.Usage) (excess int64) {
 	c := slot.call
-	l.forget(slot)
-	if c != nil {
-		c.tokens = cmp.Or(used, &events.Usage{}).Tokens()
+	if c == nil {
+		return 0
 	}
+	l.forget(slot)
+	used = cmp.Or(used, &events.Usage{})
+	c.tokens = used.Tokens()
+	return max(0, used.InputTokens-c.Input)
+}
+
+// writeOff counts t's call, if it is making one, when its worker can no longer
+// report it: its input and the text that was seen, as for a broken stream.
+func (s *Scheduler) writeOff(t *Task) {
+	c := t.call
+	if c == nil {
+		return
+	}
+	used := &events.Usage{InputTokens: c.Input, OutputTokens: min(c.streamed, c.Output), Estimated: true}
+	if c.Price != nil {
+		used.USD = new(c.Price.cost(used.InputTokens, used.OutputTokens))
+	}
+	s.Emit(events.Event{
+		Type: events.ModelFault, TaskID: t.ID, Attempt: t.Attempts, Data: events.Data{Model: c.Model, Reason: FaultInterrupted, Usage: used},
+		Body: &events.Body{Error: "the call was in flight when its attempt ended"},
+	})
 }
 
 func (l *spending) forget(slot *slot) {
@@ -115,32 +148,49 @@ func (s *Scheduler) grant() {
 		if s.halt.status == "" && (full || throttled[c.Provider]) {
 			return false
 		}
-		output := s.affordable(c)
+		excess, counted := s.excess[c.Model]
+		input := c.Input + excess
+		most := input // doubt only makes calls take turns; it lowers no limit
+		if !counted {
+			most += c.Doubt
+		}
+		output := s.affordable(c, input)
 		switch {
 		case s.halt.status != "":
 			output = 0
-		case output < c.Output && l.inFlight > 0:
+		case l.inFlight > 0 && s.affordable(c, most) < c.Output:
 			full = true
 			return false
 		case output < min(c.Output, leastOutput):
 			output = 0
 			s.Pause(ReasonBudget, s.spent())
-		case !l.withinRate(c, output, s.now):
+		case !l.withinRate(c, input+output, s.now):
 			throttled[c.Provider] = true
 			return false
 		default:
-			l.hold(c, output, s.now)
+			l.hold(c, most, output, s.now)
+			s.logReserved(c, input, output)
 		}
 		s.out.Permits = append(s.out.Permits, Permit{Attempt: c.slot.Attempt, Output: output})
 		return true
 	})
 }
 
-// affordable is the most output that c can have beside the calls in flight.
-func (s *Scheduler) affordable(c *call) int64 {
+// logReserved lets a budget count the call even after a crash.
+func (s *Scheduler) logReserved(c *call, input, output int64) {
+	if s.Metered() {
+		s.Emit(events.Event{
+			Type: events.ModelReserved, TaskID: c.slot.Task, Attempt: c.slot.Number, Data: events.Data{Model: c.Model},
+			Body: &events.Body{Detail: events.Encode(Reservation{Provider: c.Provider, Model: c.Model, Input: input, Output: output, Price: c.Price})},
+		})
+	}
+}
+
+// affordable is the most output that c can have, with that input, beside the calls in flight.
+func (s *Scheduler) affordable(c *call, input int64) int64 {
 	b, l := s.Plan.File.Budget, &s.ledger
 	output := c.Output
-	committed := s.Usage.Tokens() + l.tokens + c.Input
+	committed := s.Usage.Tokens() + l.tokens + input
 	if b.Tokens > 0 {
 		output = min(output, b.Tokens-committed)
 	}
@@ -151,7 +201,7 @@ func (s *Scheduler) affordable(c *call) int64 {
 		return 0
 	}
 	if b.USD > 0 {
-		left := (b.USD-s.PricedUSD-l.usd)*1e6 - float64(c.Input)*c.Price.Input
+		left := (b.USD-s.PricedUSD-l.usd)*1e6 - float64(input)*c.Price.Input
 		if left < 0 {
 			return 0
 		}
@@ -162,7 +212,7 @@ func (s *Scheduler) affordable(c *call) int64 {
 	return output
 }
 
-func (l *spending) withinRate(c *call, output int64, now time.Time) bool {
+func (l *spending) withinRate(c *call, tokens int64, now time.Time) bool {
 	recent := l.minute[c.Provider]
 	for len(recent) > 0 && now.Sub(recent[0].granted) >= time.Minute {
 		recent = recent[1:]
@@ -174,17 +224,16 @@ func (l *spending) withinRate(c *call, output int64, now time.Time) bool {
 	if c.Rate.Tokens == 0 || len(recent) == 0 { // alone, even a call over the cap must go
 		return true
 	}
-	tokens := c.Input + output
 	for _, other := range recent {
 		tokens += other.tokens
 	}
 	return tokens <= c.Rate.Tokens
 }
 
-func (l *spending) hold(c *call, output int64, now time.Time) {
-	c.granted, c.tokens = now, c.Input+output
+func (l *spending) hold(c *call, input, output int64, now time.Time) {
+	c.granted, c.tokens = now, input+output
 	if c.Price != nil {
-		c.usd = (float64(c.Input)*c.Price.Input + float64(output)*c.Price.Output) / 1e6
+		c.usd = c.Price.cost(input, output)
 	}
 	l.inFlight, l.tokens, l.usd = l.inFlight+1, l.tokens+c.tokens, l.usd+c.usd
 	if c.Rate != (Rate{}) {

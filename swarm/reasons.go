@@ -8,10 +8,17 @@ const (
 	ReasonStale     = "stale"      // retried from the last step, outside max_retries
 	ReasonDrained   = "drained"    // the same; its worker was told to leave
 	ReasonBudget    = "budget"     // pauses the run
+	ReasonDiskFull  = "disk_full"  // stops the run; resume goes on from the last step
 	ReasonRefused   = "refused"    // not retried; resume starts it anew
 	ReasonFault     = "fault"      // not retried; resume goes on from the last step
 
 	ReasonInterrupted = "interrupted" // a command task that was cut short is safe to repeat; retried outside max_retries
+)
+
+// Reasons of a model_fault, besides the kinds of a provider's error.
+const (
+	FaultAdapted     = "adapted"     // the request was refused, and taken in another form
+	FaultInterrupted = "interrupted" // the attempt ended during the call
 )
 
 // Why a task ended, or a run paused, without an attempt.

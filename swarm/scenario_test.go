@@ -119,7 +119,7 @@ func (sc *scenario) play(words []string) {
 		sc.s.Claim(a, "w", 128_000)
 		taken = sc.s.Report(a, nil, &End{Reason: words[2], Body: events.Body{Error: words[2]}})
 	case "turn": // tokens
-		taken = sc.s.Report(a, []events.Event{{Type: events.ModelTurn, Data: events.Data{Usage: &events.Usage{InputTokens: number(2)}}}}, nil)
+		taken = sc.s.Report(a, []events.Event{{Type: events.ModelTurn, Data: events.Data{Usage: &events.Usage{OutputTokens: number(2)}}}}, nil)
 	case "reserve": // input output [requests a minute]
 		words = append(words, "0")
 		taken = sc.s.Reserve(a, Reservation{Provider: "p", Input: number(2), Output: number(3), Rate: Rate{Requests: number(4)}})

@@ -83,6 +83,9 @@ func (s *Scheduler) Start(runID string, plan *Plan) {
 // Resume continues a loaded run. The caps that budget sets replace the old ones.
 func (s *Scheduler) Resume(budget Budget) {
 	s.Emit(events.Event{Type: events.RunResumed, Body: &events.Body{Detail: events.Encode(s.Plan.File.Budget.With(budget))}})
+	for t := range s.Tasks() {
+		s.writeOff(t)
+	}
 	s.open()
 }
 
@@ -250,6 +253,7 @@ func (s *Scheduler) Cancel() {
 		s.release(slot)
 	}
 	cancel := func(t *Task) bool {
+		s.writeOff(t)
 		if !t.Status.Ended() && t.Status != Cancelled {
 			s.Emit(events.Event{Type: events.TaskCancelled, TaskID: t.ID, Attempt: t.Attempts})
 		}
@@ -262,8 +266,10 @@ func (s *Scheduler) Cancel() {
 }
 
 // Pause starts nothing more. Attempts under way stop at their next model call.
-func (s *Scheduler) Pause(reason, text string) {
-	s.halt = cmp.Or(s.halt, halt{Paused, reason, text})
+func (s *Scheduler) Pause(reason, text string) { s.stop(halt{Paused, reason, text}) }
+
+func (s *Scheduler) stop(why halt) {
+	s.halt = cmp.Or(s.halt, why)
 	for _, slot := range s.sortedSlots() {
 		if !slot.claimed {
 			s.release(slot)

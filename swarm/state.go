@@ -40,6 +40,7 @@ type State struct {
 	byID    map[string]*Task
 	loops   []*loop
 	pursuit pursuit
+	excess  map[string]int64 // by model that has answered: the most by which its input was guessed too low
 }
 
 type loop struct {
@@ -82,6 +83,7 @@ func (s *State) build(p *Plan) {
 	s.Plan, s.Status = p, Running
 	s.Timing, _ = p.Timing()
 	s.byID, s.Fetched = make(map[string]*Task, len(p.File.Tasks)), map[string]string{}
+	s.excess = map[string]int64{}
 	agents := map[string]*Agent{"": &modelless}
 	for i := range p.File.Agents {
 		agents[p.File.Agents[i].ID] = &p.File.Agents[i]

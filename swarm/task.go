@@ -82,9 +82,10 @@ type Task struct {
 	unshown     []string // dependencies that a batch's items are not shown
 	openItems   int
 	failedItems int
-	failures    int // attempts that count against max_retries
-	stales      int // stale verdicts since the last step
-	rank        int // tasks on the longest path from here
+	failures    int       // attempts that count against max_retries
+	stales      int       // stale verdicts since the last step
+	call        *openCall // under a budget
+	rank        int       // tasks on the longest path from here
 	order       int
 	queued      bool // the scheduler's own mark; not part of the fold
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"swarm/events"
@@ -186,6 +187,12 @@ func toEnd(body events.Body, err error) *swarm.End {
 		reason = e.reason
 	} else if errors.Is(err, workspace.ErrTooMuch) {
 		reason = swarm.ReasonRefused
+	} else if diskIsFull(err) {
+		reason = swarm.ReasonDiskFull
 	}
 	return &swarm.End{Reason: reason, Body: events.Body{Error: err.Error()}}
+}
+
+func diskIsFull(err error) bool {
+	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
 }

@@ -13,11 +13,8 @@ import (
 	"swarm/worker/model"
 )
 
-// Reasons of a model_fault, besides the kinds of model.Error.
-const (
-	faultAdapted     = "adapted"     // the request was refused, and taken in another form
-	faultInterrupted = "interrupted" // the attempt ended during the call
-)
+// hiddenInput is room for what a provider or a gateway adds to a prompt, in tokens.
+const hiddenInput = 2048
 
 // drainCheck is how soon a back-off notices that its worker is leaving.
 const drainCheck = 100 * time.Millisecond
@@ -116,7 +113,7 @@ func (c *modelCall) try(ctx context.Context, m *model.Model) (again bool, err er
 		c.recordTurn(m, &turn, usage, req.MaxOutputTokens < wanted)
 		return false, nil
 	}
-	c.fault = faultEvent(m, faultInterrupted, err.Error())
+	c.fault = faultEvent(m, swarm.FaultInterrupted, err.Error())
 	c.fault.Data.Usage = usage
 	fault, ok := errors.AsType[*model.Error](err)
 	if !ok {
@@ -167,7 +164,7 @@ func (a *attempt) recordTurn(m *model.Model, turn *model.Turn, usage *events.Usa
 	}
 	a.record(events.Event{Type: events.ModelTurn, Data: data, Body: &events.Body{Text: turn.Text, Reasoning: turn.Reasoning, Calls: turn.Calls, Replay: turn.Replay}})
 	if turn.Adapted != "" {
-		a.record(*faultEvent(m, faultAdapted, turn.Adapted))
+		a.record(*faultEvent(m, swarm.FaultAdapted, turn.Adapted))
 	}
 }
 
@@ -179,16 +176,16 @@ func (a *attempt) reserve(ctx context.Context, m *model.Model, req *model.Reques
 	}
 	var reply *wire.Reply
 	var err error
-	a.wait(func() {
-		reply, err = a.request(ctx, wire.Request{Reserve: &swarm.Reservation{
-			Provider: m.Provider, Input: a.talk.size(req.Tools), Output: req.MaxOutputTokens, Price: m.Price, Rate: rate,
-		}})
-	})
+	r := swarm.Reservation{Provider: m.Provider, Model: m.Name, Input: a.talk.size(req.Tools), Output: req.MaxOutputTokens, Price: m.Price, Rate: rate}
+	if a.given.Metered {
+		r.Doubt = r.Input + hiddenInput
+	}
+	a.wait(func() { reply, err = a.request(ctx, wire.Request{Reserve: &r}) })
 	if err != nil {
 		return 0, err
 	}
 	if reply.Output == 0 {
-		return 0, endf(swarm.ReasonBudget, "the budget does not cover its next model call")
+		return 0, endf(swarm.ReasonBudget, "the run is stopping before its next model call")
 	}
 	return reply.Output, nil
 }

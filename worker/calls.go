@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -154,7 +153,7 @@ func (a *attempt) finishCall(ctx context.Context, c *call, value any, failure er
 	if failure == nil {
 		body.Text, body.Whole, failure = tool.Fit(value, swarm.Cite(a.job.Task, c.number), a.cache.blobs)
 	}
-	if errors.Is(failure, syscall.ENOSPC) {
+	if diskIsFull(failure) {
 		return failure // the model cannot mend a full disk
 	}
 	if err := a.recordResult(c, value, body, failure); err != nil {

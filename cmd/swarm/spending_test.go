@@ -1,0 +1,64 @@
+package main
+
+import (
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	st "swarm/cmd/swarm/swarmtest"
+	"swarm/events"
+)
+
+func TestABudgetHoldsWhenAProviderAddsInput(t *testing.T) {
+	t.Parallel()
+	m := st.NewModel(t, inOrder(st.Reply{Text: "done", Input: 1600, Output: 300}))
+	p := st.NewProject(t, "task.yaml", "concurrency: 64\n"+team("max_output_tokens: 400", "t, for_each: 1..64")).Use(m)
+	p.Run(3, "run", "task.yaml", "--budget-tokens", "16000")
+	p.Run(3, "resume") // it must remember the excess
+	if billed := 1900 * len(m.Calls()); billed > 16000 || billed < 16000*8/10 {
+		t.Errorf("billed %d", billed)
+	}
+}
+
+func TestABudgetCountsCallsThatWereInFlight(t *testing.T) {
+	t.Parallel()
+	var calls atomic.Int32
+	arrived := make(chan struct{}, 2)
+	m := st.NewModel(t, func(c *st.Call) st.Reply {
+		if calls.Add(1) <= 2 {
+			arrived <- struct{}{}
+			<-c.Context.Done()
+		}
+		return st.Reply{Text: "done"}
+	})
+	p := st.NewProject(t, "task.yaml", faultTeam("role: x", 1), "swarm.yaml", "models: {openai/fake: {price: {input: 1, output: 1}}}").Use(m)
+	run := p.Start("run", "task.yaml", "--budget-usd", "1")
+	<-arrived
+	run.Kill()
+	run = p.Start("resume")
+	<-arrived
+	p.Run(0, "cancel")
+	run.Exits(130)
+	p.Run(0, "resume")
+	if faultReasons(p) != "interrupted interrupted" {
+		t.Fatalf("faults: %s", faultReasons(p))
+	}
+	lost, all := p.Events(events.ModelFault)[0].Data.Usage, p.Status().Usage
+	if lost.InputTokens == 0 || *lost.USD == 0 || all.Tokens() != 2*lost.Tokens()+15 || !all.Estimated {
+		t.Errorf("one lost call used %s, and the run %s", events.Encode(lost), events.Encode(all))
+	}
+}
+
+func TestARefusedSettingIsWarnedOfOnce(t *testing.T) {
+	t.Parallel()
+	m := st.NewModel(t, func(c *st.Call) st.Reply {
+		if strings.Contains(c.Raw, "temperature") {
+			return st.Reply{Status: 400, Text: "Unsupported parameter: temperature"}
+		}
+		return st.Reply{Text: "done"}
+	})
+	p := st.NewProject(t, "task.yaml", team("temperature: 0", "t, for_each: 1..8")).Use(m)
+	if out := p.Run(0, "run", "task.yaml").Err.String(); strings.Count(out, "took it with no temperature") != 1 {
+		t.Error(out)
+	}
+}
