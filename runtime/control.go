@@ -60,12 +60,12 @@ func Control(ctx context.Context, ref string, order wire.Control, o Options) (li
 		return false, BadInput(fmt.Errorf("run %s is not at %s; leave out --nats", c.id, c.remote.URL))
 	}
 	// A coordinator that is starting or ending holds the lock and does not answer.
-	for began := time.Now(); ; time.Sleep(20 * time.Millisecond) {
+	for began, sent := time.Now(), false; ; sent = true {
 		live, lasts, err := c.rival(ctx)
 		if err != nil {
 			return false, err
 		} else if !live {
-			return false, c.obeyAlone(ctx, order)
+			return false, c.obeyAlone(ctx, order, sent)
 		}
 		reply, err := c.sendControl(ctx, order, cmp.Or(lasts, controlPatience))
 		switch {
@@ -76,6 +76,7 @@ func Control(ctx context.Context, ref string, order wire.Control, o Options) (li
 		case ctx.Err() != nil || time.Since(began) >= controlPatience+lasts:
 			return true, fmt.Errorf("the coordinator of run %s is alive but does not answer: %w", c.id, err)
 		}
+		time.Sleep(20 * time.Millisecond)
 	}
 }
 
@@ -108,11 +109,16 @@ func (c *coordinator) sendControl(ctx context.Context, order wire.Control, patie
 }
 
 // obeyAlone carries out an order on a run without a coordinator. It starts no
-// work, and ends the log with run_completed as a coordinator would.
-func (c *coordinator) obeyAlone(ctx context.Context, order wire.Control) error {
+// work, and ends the log with run_completed as a coordinator would. sent says
+// that the last one may have got the order: if that ended the run, its answer can be lost.
+func (c *coordinator) obeyAlone(ctx context.Context, order wire.Control, sent bool) error {
 	state, err := c.load(ctx)
 	if err != nil {
 		return err
+	}
+	t := state.Task(order.Task)
+	if sent && (order.Action == wire.Cancel && state.Status == swarm.Cancelled || order.Action == wire.Reject && t != nil && t.Reason == swarm.ReasonRejected) {
+		return nil
 	}
 	if order.Action == wire.Cancel && state.Status != swarm.Running && state.Status != swarm.Paused {
 		return BadInput(fmt.Errorf("run %s has already ended: it is %s", c.id, state.Status))
