@@ -39,7 +39,10 @@ func (v *View) Ask(in *os.File, decide Decide) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	a := &asker{in: in, answered: map[*swarm.Task]bool{}}
-	a.read = func() { go v.readKeys(a, decide) }
+	a.read = func() {
+		a.dropTypedAhead()
+		go v.readKeys(a, decide)
+	}
 	v.asker = a
 }
 
@@ -60,6 +63,18 @@ func (a *asker) put(t *swarm.Task) {
 	}
 }
 
+// dropTypedAhead keeps what was typed before the question from answering it.
+func (a *asker) dropTypedAhead() {
+	for {
+		if ready, _ := unix.Poll([]unix.PollFd{{Fd: int32(a.in.Fd()), Events: unix.POLLIN}}, 0); ready <= 0 {
+			return
+		}
+		if _, err := a.in.Read(make([]byte, 4096)); err != nil {
+			return
+		}
+	}
+}
+
 func (a *asker) lines(sc screen, s *swarm.State) []string {
 	next := a.task
 	if next == nil || next.Status != swarm.Waiting || a.answered[next] {
@@ -76,7 +91,7 @@ func (a *asker) lines(sc screen, s *swarm.State) []string {
 	}
 	lines := []string{"", sc.line(yellow, "Approve "+next.ID+"? Type y or n, then any note, and Enter.")}
 	if len(next.Deps) > 0 {
-		lines = append(lines, sc.line(dim, "To read first: swarm show latest "+next.Deps[0].ID))
+		lines = append(lines, sc.line(dim, "To read first: swarm show "+s.RunID+" "+next.Deps[0].ID))
 	}
 	if a.problem != "" {
 		lines = append(lines, sc.line(red, a.problem))
@@ -87,7 +102,7 @@ func (a *asker) lines(sc screen, s *swarm.State) []string {
 func (v *View) readKeys(a *asker, decide Decide) {
 	const ctrlC = 3
 	for keys := bufio.NewReader(a.in); ; v.redraw() {
-		key, _, err := keys.ReadRune()
+		key, err := readKey(keys)
 		if err != nil {
 			return
 		}
@@ -111,6 +126,20 @@ func (v *View) readKeys(a *asker, decide Decide) {
 			v.mu.Unlock()
 		}
 	}
+}
+
+// readKey gives an arrow, or any other key that sends a sequence, as one escape.
+func readKey(keys *bufio.Reader) (rune, error) {
+	const escape = 27
+	key, _, err := keys.ReadRune()
+	if key != escape || keys.Buffered() == 0 {
+		return key, err
+	}
+	next, _ := keys.ReadByte()
+	for open := next == '[' || next == 'O'; open && keys.Buffered() > 0; open = next < '@' {
+		next, _ = keys.ReadByte()
+	}
+	return key, nil
 }
 
 // submit returns what is wrong with the answer, if anything.
