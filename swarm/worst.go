@@ -31,8 +31,9 @@ const (
 // WorstCase needs a model's context size and price, which may be nil.
 func (s *State) WorstCase(facts func(model string) (context int, price *Price)) Worst {
 	var worst Worst
+	owner := s.GoalOwner()
 	for _, t := range s.Roots {
-		each := s.worstAttempts(t, facts)
+		each := s.worstAttempts(t, t == owner, facts)
 		times := int64(1)
 		if t.loop != nil {
 			times = int64(t.loop.MaxRounds)
@@ -54,7 +55,7 @@ func (a Amount) plus(b Amount, times int64) Amount {
 	return Amount{a.Tokens + times*b.Tokens, a.USD + float64(times)*b.USD, a.Unpriced || b.Unpriced}
 }
 
-func (s *State) worstAttempts(t *Task, facts func(string) (int, *Price)) Amount {
+func (s *State) worstAttempts(t *Task, ownsGoal bool, facts func(string) (int, *Price)) Amount {
 	if t.Agent.ID == "" {
 		return Amount{}
 	}
@@ -71,8 +72,8 @@ func (s *State) worstAttempts(t *Task, facts func(string) (int, *Price)) Amount 
 	if len(t.Agent.Tools) > 0 {
 		turns = t.Agent.MaxIterations
 	}
-	if g := s.Plan.File.Goal; g != nil && (g.Owner == "" || g.Owner == t.ID) {
-		turns *= 1 + g.MaxContinuations
+	if ownsGoal {
+		turns *= 1 + s.maxContinuations()
 	}
 	if mode := s.Plan.File.Figures; mode == FiguresRepair || mode == FiguresStrict {
 		turns += 1 + RepairRounds

@@ -34,11 +34,11 @@ func Plan(w io.Writer, s *swarm.State, worst swarm.Worst) error {
 	for _, each := range worst.PerItem {
 		fmt.Fprintf(w, ", plus %s for each item of %s", amount(each.Amount), each.Task)
 	}
-	fmt.Fprintln(w, "\n  (if every turn fills its model's context and output limit, and every retry is used)")
+	fmt.Fprintln(w, "\n  (a ceiling, not an estimate: every turn fills its model's context and output limit, and every retry is used)")
 	if b := s.Plan.File.Budget; b.Tokens > 0 || b.USD > 0 {
 		fmt.Fprintln(w, "the budget pauses it at:", amount(swarm.Amount{Tokens: b.Tokens, USD: b.USD, Unpriced: b.USD == 0}))
 	} else {
-		fmt.Fprintln(w, "no budget is set: cap it with budget: in the file, --budget-usd or --budget-tokens")
+		fmt.Fprintln(w, "no budget is set: cap it with budget: in the file, or with swarm run --budget-usd or --budget-tokens")
 	}
 	return nil
 }
