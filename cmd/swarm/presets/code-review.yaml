@@ -21,7 +21,7 @@ agents:
 
   - id: editor
     role: Editor of the review
-    system_prompt: Report confirmed findings as they are, merge those that are the same, and add none of your own.
+    system_prompt: Report the findings that a check confirmed, as they are; merge those that are the same, and add none of your own.
 
 tasks:
   - id: review
@@ -30,7 +30,7 @@ tasks:
     prompt_template: Review {focus} for {item}. Report at most five findings, the most harmful first; none is a fine answer.
     output_schema:
       type: object
-      required: [findings]
+      required: [findings, not_read]
       additionalProperties: false
       properties:
         findings:
@@ -44,6 +44,7 @@ tasks:
               file: {type: string}
               line: {type: integer}
               problem: {type: string, description: The input or state that triggers it and what then goes wrong}
+        not_read: {type: string, description: "The parts of the code that you did not read; empty if you read all of it"}
 
   - id: check
     agent_id: reviewer
@@ -64,7 +65,7 @@ tasks:
 
   - id: report
     agent_id: editor
-    depends_on: [check]
+    depends_on: [review, check]
     prompt_template: |
       Write the review in Markdown: confirmed findings by severity, each with its place, its effect and the fix.
-      End with a line each for those that were refuted or could not be checked.
+      End with a line each for those that were refuted or could not be checked, and with what the reviewers did not read.

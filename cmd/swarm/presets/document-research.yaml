@@ -14,7 +14,7 @@ agents:
     role: Reader
     system_prompt: |
       Report only what the documents say, and never fill a gap from memory. Quote word for word.
-      A long document comes in pages: read on to its end.
+      A long document comes in pages: read on to its end, asking for several offsets in one turn.
     tools: [read_file, read_document]
     max_iterations: 40
     timeout_seconds: 900
@@ -26,13 +26,14 @@ agents:
       If they do not answer the question, say that first.
     tools: [read_document, calculate]
     max_iterations: 12
+    timeout_seconds: 900
 
 tasks:
   - id: survey
     agent_id: reader
     prompt_template: |
-      List the documents under ../inputs, sub-folders included, that could bear on this question: {question}
-      Do not read them yet. When in doubt, include one. Give each path as read_document takes it.
+      List every document under ../inputs, sub-folders included, whatever its name or format. Do not read them.
+      Give each path in full, starting with ../inputs/.
     output_schema:
       type: object
       required: [paths]
@@ -48,7 +49,7 @@ tasks:
     prompt_template: "Read {item} and note what it says on this question, which may be nothing: {question}"
     output_schema:
       type: object
-      required: [findings]
+      required: [findings, not_read]
       additionalProperties: false
       properties:
         findings:
@@ -58,12 +59,13 @@ tasks:
             required: [point, quote]
             additionalProperties: false
             properties:
-              point: {type: string}
+              point: {type: string, description: With its page where the file has pages}
               quote: {type: string}
+        not_read: {type: string, description: "What part of the file you could not read or did not reach, and why; empty if you read all of it"}
 
   - id: answer
     agent_id: writer
     depends_on: [read]
     prompt_template: |
       Answer in Markdown: {question}
-      Give the answer, then the evidence with quotations, then what is still unknown and any file that could not be read.
+      Give the answer, then the evidence with quotations, then what is still unknown and each file that was not read to its end.

@@ -17,19 +17,23 @@ agents:
   - id: accountant
     role: Financial analyst
     system_prompt: |
-      Load the statements skill first. Name the end date of the period with every figure, and do arithmetic with calculate.
+      Load the statements skill first, and ask for quarterly statements. Name the end date of the period with every figure.
+      Do arithmetic with calculate, making the calls together in one turn.
       Record your main finding as evidence for the criterion that it serves. Keep to 300 words.
     tools: [get_financial_statements, get_sec_filings, calculate]
     skills: [statements]
     max_iterations: 15
+    timeout_seconds: 900
 
   - id: editor
     role: Editor of the earnings review
     system_prompt: |
       Write for a reader with two minutes. Use only figures that the analysts sourced, and keep their caveats.
       You have neither guidance nor analysts' estimates, so never say that the company beat or missed.
+      If an 8-K was filed after the latest statements, say that newer results may be out.
     tools: [get_financial_statements, calculate]
     max_iterations: 10
+    timeout_seconds: 900
 
 tasks:
   - id: income

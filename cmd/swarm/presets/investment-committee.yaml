@@ -1,5 +1,5 @@
 name: investment-committee
-description: Bull and bear debate one symbol in rounds, a risk officer reviews them, and the chair gives a verdict in JSON.
+description: Bull and bear debate one symbol's price history in rounds, a risk officer reviews them, and the chair gives a verdict in JSON.
 
 variables:
   - {name: target, required: true, description: "One symbol, such as NVDA.US, 700.HK or BTC-USDT"}
@@ -21,15 +21,17 @@ agents:
       Where a tool has no data, say so and go on without it.
     tools: [get_market_data, technical_indicators, calculate]
     max_iterations: 12
+    timeout_seconds: 900
 
   - id: debater
     role: Committee member
     system_prompt: |
       Load the debate skill before your first argument. Argue from the analyst's brief and from your tools.
-      Keep to 250 words a round.
+      Keep to 250 words a round. Make the calls that you need together, in one turn.
     tools: [get_market_data, technical_indicators, calculate]
     skills: [debate]
-    max_iterations: 8
+    max_iterations: 10
+    timeout_seconds: 900
 
   - id: risk-officer
     role: Risk officer
@@ -37,6 +39,7 @@ agents:
     tools: [technical_indicators, calculate]
     skills: [risk-figures]
     max_iterations: 10
+    timeout_seconds: 900
 
   - id: chair
     role: Committee chair
@@ -45,6 +48,7 @@ agents:
       let that show in your confidence. This is research, not advice to any person.
     tools: [technical_indicators, calculate]
     max_iterations: 10
+    timeout_seconds: 900
 
 tasks:
   - id: brief

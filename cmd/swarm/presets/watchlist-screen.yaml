@@ -14,9 +14,10 @@ agents:
     role: Screener
     system_prompt: |
       Apply the rule as written, to the data that your tools give. If the data is missing, out of date or too short
-      for the rule, the outcome is no_data: never guess.
+      for the rule, the outcome is no_data: never guess. Make the calls that you need together, in one turn.
     tools: [technical_indicators, get_market_data, calculate]
-    max_iterations: 6
+    max_iterations: 8
+    timeout_seconds: 900
 
   - id: editor
     role: Editor of the shortlist

@@ -4,5 +4,5 @@ turns:
     - '{"paths": ["../inputs/work/lease.txt"]}'
   read:
     - calls: [{name: read_document, arguments: {file_path: ../inputs/work/lease.txt}}]
-    - '{"findings": [{"point": "It gives the rent.", "quote": "The rent is 1,450 a month."}]}'
+    - '{"findings": [{"point": "It gives the rent.", "quote": "The rent is 1,450 a month."}], "not_read": ""}'
   answer: The rent is 1,450 a month (lease.txt).
