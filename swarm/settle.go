@@ -2,7 +2,10 @@ package swarm
 
 import (
 	"container/heap"
+	"errors"
 	"fmt"
+	"maps"
+	"math"
 	"reflect"
 	"slices"
 
@@ -97,7 +100,11 @@ func (s *State) items(t *Task) ([]any, error) {
 
 func (s *Scheduler) enqueue(t *Task) {
 	if t.IsItem() {
-		if _, err := s.Values(t); err != nil {
+		values, err := s.Values(t)
+		if err == nil && mayBeRounded(values) {
+			err = errors.New("its item has a number too long to be kept exactly; give that number as text, in quotes")
+		}
+		if err != nil {
 			s.because(t, events.TaskFailed, ReasonExpression, "%v", err)
 			return
 		}
@@ -106,6 +113,19 @@ func (s *Scheduler) enqueue(t *Task) {
 		t.queued = true
 		heap.Push(&s.ready, t)
 	}
+}
+
+// mayBeRounded finds a number, such as a long id, whose last digits a float64 may have changed.
+func mayBeRounded(value any) bool {
+	switch v := value.(type) {
+	case float64:
+		return math.Abs(v) >= 1<<53
+	case []any:
+		return slices.ContainsFunc(v, mayBeRounded)
+	case map[string]any:
+		return mayBeRounded(slices.Collect(maps.Values(v)))
+	}
+	return false
 }
 
 // batchIsLost blocks an item whose batch has already failed, so that it is not paid for.
