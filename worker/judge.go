@@ -2,6 +2,7 @@ package worker
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"regexp"
 	"strings"
@@ -123,6 +124,10 @@ var (
 		return regexp.MustCompile(`</?(?:\w+:)?(?:tool_calls?|function_calls?|tool_use)>|<function=|<invoke name=|\[TOOL_CALLS\]|` +
 			`<[|｜]+(?:tool[_▁]call|DSML|python_tag|channel[|]>commentary)`)
 	})
+	// An answer that is nothing but name(key=value), as Llama, Gemma and Gemini write a call.
+	pythonCall = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?s)^\s*(?:\x60{3}\w*\s+)?\[?(?:print\()?(?:default_api\.)?([\w-]+)\((?:\s*\w+\s*=.*)?\)+\]?[\s\x60]*$`)
+	})
 	quotedCode = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?s)```.*?```|`[^`\n]*`") })
 )
 
@@ -138,11 +143,25 @@ func (a *attempt) isToolMarkup(answer string) bool {
 			return true
 		}
 	}
-	var bare struct {
-		Name       string `json:"name"`
-		Arguments  any    `json:"arguments"`
-		Parameters any    `json:"parameters"`
+	if len(a.tools) == 0 {
+		return false
 	}
-	return len(a.tools) > 0 && events.Decode([]byte(swarm.Unfence(answer)), &bare) == nil &&
-		a.tool(bare.Name) != nil && (bare.Arguments != nil || bare.Parameters != nil)
+	if named := pythonCall().FindStringSubmatch(answer); named != nil {
+		return a.tool(named[1]) != nil
+	}
+	var first any // several calls may follow one another
+	return json.NewDecoder(strings.NewReader(swarm.Unfence(answer))).Decode(&first) == nil && a.isJSONCall(first)
+}
+
+// isJSONCall recognises a call of one of the agent's tools: bare, in a list, or wrapped as the API would send it.
+func (a *attempt) isJSONCall(value any) bool {
+	switch v := value.(type) {
+	case []any:
+		return len(v) > 0 && a.isJSONCall(v[0])
+	case map[string]any:
+		name, _ := v["name"].(string)
+		return a.tool(name) != nil && (v["arguments"] != nil || v["parameters"] != nil) ||
+			a.isJSONCall(v["tool_calls"]) || a.isJSONCall(v["function"])
+	}
+	return false
 }

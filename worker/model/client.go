@@ -247,6 +247,8 @@ func (c *client) finishFault(d *draft) *Error {
 	switch {
 	case d.finish == "model_context_window_exceeded" && !d.answering():
 		kind = TooLong
+	case len(d.calls) == 0 && slices.Contains([]string{"tool_calls", "function_call", "tool_use"}, d.finish):
+		return errorf(Broken, "%s stopped to call a tool, but the server sent no call", c.ref) // the text only leads up to it
 	case finishOf(d.finish) != "":
 		return nil
 	case d.finish == "insufficient_system_resource" || d.finish == "network_error":
