@@ -43,7 +43,7 @@ type TaskSummary struct {
 func (s *State) Summary() Summary {
 	sum := Summary{
 		RunID: s.RunID, Name: s.Plan.File.Name, Status: s.Status, Reason: s.Reason, Error: s.Error, Started: s.Started.UTC(),
-		ElapsedS: s.Active.Round(time.Millisecond).Seconds(), Usage: s.Usage, Warnings: s.Warnings, Goal: s.Goal,
+		ElapsedS: events.Seconds(s.Active), Usage: s.Usage, Warnings: s.Warnings, Goal: s.Goal,
 		Tasks: make([]TaskSummary, 0, len(s.byID)),
 	}
 	for t := range s.Tasks() {

@@ -97,7 +97,7 @@ func (p *Pulse) beat() {
 	beats := make([]events.Event, len(spans))
 	for i, s := range spans {
 		beats[i] = events.Event{Type: events.TaskHeartbeat, Data: s.data}
-		beats[i].Data.ElapsedS = max(time.Since(s.started).Round(time.Millisecond), time.Millisecond).Seconds()
+		beats[i].Data.ElapsedS = events.Seconds(max(time.Since(s.started), time.Millisecond))
 	}
 	if p.sending.TryLock() { // behind a stuck send, this beat would be out of date
 		defer p.sending.Unlock()

@@ -34,6 +34,17 @@ func (h *heard) require(t *testing.T, want ...string) {
 	}
 }
 
+func TestElapsedTimeIsPrintedShort(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		elapsed := make(chan float64)
+		p := Start(1602*time.Millisecond*5/4, func(beats []events.Event) { elapsed <- beats[0].Data.ElapsedS })
+		defer p.Stop()
+		if got := string(events.Encode(<-elapsed)); got != "1.602" {
+			t.Error(got)
+		}
+	})
+}
+
 func progress(call int, current int64) events.Event {
 	return events.Event{Type: events.ToolProgress, Data: events.Data{Call: call, Current: current}}
 }
