@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -60,6 +61,14 @@ func Check(ctx context.Context, req Request, o Options) (*swarm.Plan, error) {
 	p, err := prepare(ctx, req, o, kit, false)
 	if err != nil {
 		return nil, BadInput(err)
+	}
+	// Only a warning, since the machine that runs the file may have other providers.
+	for _, agent := range p.plan.UsedAgents() {
+		for _, name := range agent.Models() {
+			if _, err := kit.Models.Endpoint(name); err != nil && !slices.Contains(p.plan.Warnings, err.Error()) {
+				p.plan.Warnings = append(p.plan.Warnings, err.Error())
+			}
+		}
 	}
 	return p.plan, nil
 }

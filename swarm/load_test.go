@@ -49,6 +49,15 @@ func TestFaultsAreFoundWhereTheyAre(t *testing.T) {
 		{"Write.", "{target}", "14:22: prompt_template must be a single value, not a list or a map; text that starts with { or [ needs quotes"},
 		{"Write.", "Write: now", `14:27: not valid YAML`},
 		{"Write.", "Write \xff", `save the file as UTF-8`},
+		{"Write.", "Write \xff", `14:28: not valid YAML`},
+		{"Write.", "Rank the #1 stock", `14:22: prompt_template would end before "#1 stock"`},
+		{"Write.", "!include prompt.md", `14:22: prompt_template: YAML would drop !include`},
+		{"Write.", `"Read C:\data"`, `single quotes`},
+		{"Write.", `"Read C:\Users"`, `single quotes`},
+		{"id: write", "id:\u00a0write", `line 12 has a no-break space`},
+		{"variables:", "```yaml\nvariables:", "remove the ``` lines"},
+		{"default: ACME", "default: ACME, the maker", `2:35: unknown key "the maker"; inside { }, text that contains a comma needs quotes`},
+		{"tools: [read_file]", "model: openai/gpt-5", `5:5: unknown key "model"; closest is "model_name"`},
 		{"    tools", "\ttools", `not valid YAML`},
 		{"tools: [read_file]", "max_retries: two", `5:18: max_retries must be a plain number, not "two"`},
 		{"tools: [read_file]", "timeout_seconds: 0", `5:22: timeout_seconds must be from 0.01`},
@@ -82,6 +91,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"BOM":             "\ufeff" + small,
 		"CRLF":            strings.ReplaceAll(small, "\n", "\r\n"),
 		"UTF-16":          string(wide),
+		"comments":        strings.NewReplacer("id: write", "id: write #last", "Write.", "Write. # briefly").Replace(small),
 		"document marks":  "---\n" + small + "...\n",
 		"one for a list":  strings.NewReplacer("[research]", "research", "[read_file]", "read_file").Replace(small),
 		"empty sections":  small + "market:\nloops:\n",
@@ -146,10 +156,13 @@ func TestFill(t *testing.T) {
 }
 
 func TestListsAsPeopleGiveThem(t *testing.T) {
-	for _, text := range []string{"A,B", " A , B ,", "\ufeffA\r\n\r\nB\r\n", `["A", "B"]`, "A，B", "A,\nB,\n"} {
+	for _, text := range []string{"A,B", " A , B ,", "\ufeffA\r\n\r\nB\r\n", `["A", "B"]`, "A，B", "A,\nB,\n", "\xff\xfeA\x00\n\x00B\x00"} {
 		if items, err := ParseList(text); err != nil || !slices.Equal(items, []any{"A", "B"}) {
 			t.Errorf("%q gave %q, %v", text, items, err)
 		}
+	}
+	if items, err := ParseList("Nestl\xe9"); err == nil {
+		t.Errorf("text that is not UTF-8 gave %q", items)
 	}
 }
 

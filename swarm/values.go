@@ -1,8 +1,13 @@
 package swarm
 
 import (
+	"errors"
 	"fmt"
 	"strings"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"swarm/events"
 )
@@ -30,7 +35,11 @@ func Text(value any) string {
 // ParseList reads a list as people give one: a JSON array, one item a line, or
 // a single line with commas.
 func ParseList(text string) ([]any, error) {
-	text = strings.TrimSpace(strings.TrimPrefix(text, "\ufeff"))
+	text, _, err := transform.String(unicode.BOMOverride(encoding.UTF8Validator), text)
+	if err != nil {
+		return nil, errors.New("it is not UTF-8 text; save the file as UTF-8")
+	}
+	text = strings.TrimSpace(text)
 	items := []any{}
 	if strings.HasPrefix(text, "[") {
 		if err := events.Decode([]byte(text), &items); err != nil {

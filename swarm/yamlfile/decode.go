@@ -54,6 +54,10 @@ func (d *Doc) decode(n *yaml.Node, v reflect.Value, what string, depth int) {
 		d.at(n, "nested deeper than the limit of %d levels", maxDepth)
 		return
 	}
+	if n.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(n.Tag, "!!") {
+		d.at(n, "%s: YAML would drop %s as a tag, and swarm has none; text that starts with ! needs quotes", what, n.Tag)
+		return
+	}
 	if text, ok := v.Addr().Interface().(encoding.TextUnmarshaler); ok {
 		if err := text.UnmarshalText([]byte(n.Value)); err != nil {
 			d.at(n, "%s: %v", what, err)
@@ -119,6 +123,9 @@ func (d *Doc) decodeScalar(n *yaml.Node, v reflect.Value, what string) {
 		return
 	}
 	if v.Kind() == reflect.String {
+		if cutByComment(n) {
+			d.at(n, "%s would end before %.20q, which YAML takes for a comment; quote the text, or put a space after the # of a comment", what, n.LineComment)
+		}
 		v.SetString(n.Value) // as typed: 000001 and 2024-06-28 stay what they are
 		return
 	}
@@ -141,6 +148,12 @@ func (d *Doc) decodeScalar(n *yaml.Node, v reflect.Value, what string) {
 	default:
 		v.SetInt(int64(number))
 	}
+}
+
+// cutByComment recognises unquoted prose such as: Rank the #1 stock.
+func cutByComment(n *yaml.Node) bool {
+	rest := strings.TrimLeft(n.LineComment, "#")
+	return n.Style == 0 && strings.Contains(n.Value, " ") && rest != "" && rest[0] != ' ' && rest[0] != '\t'
 }
 
 type pair struct{ key, value *yaml.Node }
@@ -198,6 +211,8 @@ func (d *Doc) decodeStruct(n *yaml.Node, v reflect.Value, what string, depth int
 	for _, p := range d.pairs(n, what) {
 		if i := slices.Index(fields.names, p.key.Value); i >= 0 {
 			d.decode(p.value, v.Field(fields.index[i]), p.key.Value, depth+1)
+		} else if n.Style&yaml.FlowStyle != 0 && p.value.Value == "" && isNull(p.value) {
+			d.at(p.key, "unknown key %q; inside { }, text that contains a comma needs quotes", p.key.Value)
 		} else {
 			d.at(p.key, "unknown key %q%s", p.key.Value, Closest(p.key.Value, fields.names))
 		}

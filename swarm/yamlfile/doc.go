@@ -70,7 +70,7 @@ func Decode(name string, content []byte, out any) *Doc {
 		err = decoder.Decode(&second)
 	}
 	if load, ok := errors.AsType[*yaml.LoadError](err); ok {
-		d.syntax(load)
+		d.syntax(load, content)
 		return d
 	} else if err != nil && !errors.Is(err, io.EOF) {
 		d.at(d.root, "not valid YAML: %v", err)
@@ -86,14 +86,27 @@ func Decode(name string, content []byte, out any) *Doc {
 	return d
 }
 
-func (d *Doc) syntax(e *yaml.LoadError) {
+func (d *Doc) syntax(e *yaml.LoadError, content []byte) {
+	line, column := e.Mark.Line, max(e.Mark.Column, 1)
+	if line == 0 { // a fault of the encoding has only its offset
+		before := content[:min(e.Mark.Index, len(content))]
+		line = bytes.Count(before, []byte("\n")) + 1
+		column = len(bytes.Runes(before[bytes.LastIndexByte(before, '\n')+1:])) + 1
+	}
 	text := "not valid YAML: " + e.Message
 	if e.ContextMark.Line > 0 && e.ContextMark.Line != e.Mark.Line {
 		text += fmt.Sprintf(" (%s from line %d)", e.ContextMsg, e.ContextMark.Line)
 	}
+	pasted := noBreakSpace(content, line)
 	switch {
 	case strings.Contains(e.Message, "UTF-8"):
 		text += "; save the file as UTF-8"
+	case bytes.HasPrefix(content, []byte("```")):
+		text += "; remove the ``` lines around the file"
+	case pasted > 0:
+		text += fmt.Sprintf("; line %d has a no-break space where YAML needs an ordinary one", pasted)
+	case strings.Contains(e.Message, "escape"), strings.Contains(e.Message, "hexadecimal"), strings.Contains(e.Message, "hexdecimal"):
+		text += "; put text with a backslash in single quotes"
 	case strings.Contains(e.Message, "mapping values are not allowed"):
 		text += `; text that contains ": " needs quotes`
 	case strings.Contains(e.Message, "cannot start any token"):
@@ -101,7 +114,20 @@ func (d *Doc) syntax(e *yaml.LoadError) {
 	case strings.Contains(e.Message, "did not find expected key"):
 		text += "; check the indentation, and quote text that starts with { or a quote"
 	}
-	d.problems = append(d.problems, problem{max(e.Mark.Line, 1), max(e.Mark.Column, 1), text})
+	d.problems = append(d.problems, problem{line, column, text})
+}
+
+// noBreakSpace finds, up to line last, one that indents or follows a key, as in text copied from a web page.
+func noBreakSpace(content []byte, last int) (line int) {
+	for text := range strings.Lines(string(content)) {
+		if line++; line > last {
+			break
+		}
+		if strings.HasPrefix(strings.TrimLeft(text, " -"), "\u00a0") || strings.Contains(text, ":\u00a0") {
+			return line
+		}
+	}
+	return 0
 }
 
 func (d *Doc) at(n *yaml.Node, format string, args ...any) {
@@ -179,6 +205,9 @@ func Closest(got string, valid []string) string {
 		distance := 2 * levenshtein.ComputeDistance(got, lower)
 		if len(got) > 2 && (strings.Contains(lower, got) || strings.Contains(got, lower)) {
 			distance = min(distance, 3) // "prompt" means prompt_template
+			if strings.HasPrefix(lower, got) {
+				distance = min(distance, 2) // and "model" means model_name, not fallback_models
+			}
 		}
 		if best == "" || distance < least || distance == least && name < best {
 			best, least = name, distance
