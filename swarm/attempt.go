@@ -167,13 +167,13 @@ func (s *Scheduler) Tick() {
 	}
 	for _, v := range s.detector.Sweep(s.now) {
 		slot, silent := s.slots[v.Name], v.Silent.Round(time.Millisecond)
-		s.Emit(events.Event{Type: events.TaskStale, TaskID: v.Name, Attempt: slot.Number, Data: events.Data{Worker: slot.task.Worker, ElapsedS: silent.Seconds()}})
+		s.Emit(events.Event{Type: events.TaskStale, TaskID: v.Name, Attempt: slot.Number, Data: events.Data{Worker: slot.task.Worker, ElapsedS: events.Seconds(silent)}})
 		s.writeOff(slot.task)
 		s.end(slot, &End{Reason: ReasonStale, Body: events.Body{Error: fmt.Sprintf("worker %s was silent for %s", slot.task.Worker, silent)}})
 	}
 	s.reoffer()
 	if quiet := s.now.Sub(s.Updated); quiet >= s.Timing.Interval*17/20 || quiet < 0 {
-		s.Emit(events.Event{Type: events.RunHeartbeat, Data: events.Data{ElapsedS: s.Active.Round(time.Millisecond).Seconds()}})
+		s.Emit(events.Event{Type: events.RunHeartbeat, Data: events.Data{ElapsedS: events.Seconds(s.Active)}})
 	}
 	if s.outOfTime() && s.halt.status != Cancelled {
 		for _, slot := range s.sortedSlots() {
