@@ -109,8 +109,9 @@ func (c *client) Stream(ctx context.Context, req *Request, onText func(string)) 
 	// What a server refuses may depend on these, and must not be kept from agents that ask for less.
 	options := string(events.Encode([]any{req.Schema, req.ReasoningEffort, req.Temperature}))
 	c.mu.Lock()
-	q := c.quirks | c.learned[options]
+	q, known := c.learned[options]
 	c.mu.Unlock()
+	q |= c.quirks
 
 	var changes []string
 	var lasting quirk
@@ -119,6 +120,10 @@ func (c *client) Stream(ctx context.Context, req *Request, onText func(string)) 
 		if fault == nil {
 			if changes != nil {
 				turn.Adapted = c.ref + " refused the request, and took it with " + strings.Join(changes, " and ")
+			} else if !known && req.Temperature != nil && q.has(noTemperature) {
+				turn.Adapted = c.ref + " takes no temperature, so none is sent"
+			}
+			if turn.Adapted != "" {
 				c.mu.Lock()
 				c.learned[options] |= lasting
 				c.mu.Unlock()
