@@ -47,7 +47,7 @@ func ratesServer() *mcp.Server {
 	add("long", true, func(context.Context, *mcp.CallToolRequest) (string, error) { return numberedLines(2000), nil })
 	add("fail", true, func(context.Context, *mcp.CallToolRequest) (string, error) { return "", errors.New("no such rate") })
 	add("environment", true, func(context.Context, *mcp.CallToolRequest) (string, error) {
-		return strings.Join(slices.Sorted(slices.Values(os.Environ())), " "), nil
+		return strings.Join(slices.Sorted(slices.Values(os.Environ())), " | "), nil
 	})
 	add("hang", true, func(ctx context.Context, req *mcp.CallToolRequest) (string, error) {
 		_ = req.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: req.Params.GetProgressToken(), Progress: 0.5, Total: 1, Message: "private words"})
@@ -81,13 +81,13 @@ func TestMCPToolsOverStdio(t *testing.T) {
 		swarmtest.Tool("crash").And("rates_echo").And("read_result", "call_id", "t#2", "offset", 20_000))
 	p := swarmtest.NewProject(t, "task.yaml", toolTask("tools: [rates_echo, fx__long, fail, environment, crash]"),
 		"swarm.yaml", "mcp_servers: {fx: "+stdioServer(t, "pass_env: [FX_TOKEN]")+"}", ".env", "FX_TOKEN=very-secret\nOTHER=1").Use(m)
-	p.Env = append(p.Env, "OPENAI_API_KEY=our-own-key")
+	p.Env = append(p.Env, "OPENAI_API_KEY=our-own-key", "UNNAMED=1", "TZ=Asia/Tokyo")
 	p.Run(0, "run", "task.yaml")
 	for i, want := range [][]string{
 		{`{"tool_call_id":"t#1","id":9007199254740993}`},
 		{"line 0:", `read_result with call_id "t#2"`, "line 1999:"},
 		{`"status":"error"`, "no such rate"},
-		{"FX_TOKEN=$FX_TOKEN TEST_MCP_SERVER=1\n"},
+		{"FX_TOKEN=$FX_TOKEN ", "TEST_MCP_SERVER=1", "HOME=/", "PATH=/", "TZ=Asia/Tokyo"},
 		{"unknown_tool"},
 		{"MCP server fx ended during the call", "exit status 3", "out of luck"},
 		{"{}"},
@@ -95,8 +95,11 @@ func TestMCPToolsOverStdio(t *testing.T) {
 	} {
 		swarmtest.Contains(t, shownResults(m)[i], want...)
 	}
-	if environment := shownResults(m)[3]; !strings.HasPrefix(environment, "FX_TOKEN=") {
-		t.Errorf("the server got more than was named: %s", environment)
+	environment, _, _ := strings.Cut(shownResults(m)[3], "\n[tool_call_id")
+	for variable := range strings.SplitSeq(environment, " | ") {
+		if name, _, _ := strings.Cut(variable, "="); !slices.Contains(strings.Fields("FX_TOKEN TEST_MCP_SERVER PATH HOME USER LOGNAME SHELL TMPDIR LANG LC_ALL TZ"), name) {
+			t.Errorf("the server got %s", name)
+		}
 	}
 	swarmtest.Contains(t, m.Calls()[0].Raw, `"properties":{}`)
 	requireUnseen(t, p, m, "very-secret")
@@ -137,9 +140,10 @@ func TestMCPServerThatFailsIsNamed(t *testing.T) {
 		"typo.yaml", toolTask("tools: [lonng]"), ".env", "FX_TOKEN=very-secret\nOPENAI_API_KEY=our-own-key").Use(inTurns(t))
 	for server, want := range map[string]string{
 		`{command: sh, args: [-c, 'echo bad token $FX_TOKEN >&2; exit 7'], pass_env: [FX_TOKEN]}`: "exit status 7; it wrote: bad token $FX_TOKEN",
-		`{command: no-such-program}`:                "not found",
-		`{command: sh, pass_env: [UNSET]}`:          "it needs UNSET",
-		`{command: sh, pass_env: [OPENAI_API_KEY]}`: "one of swarm's own keys",
+		`{command: no-such-program}`:                                 "not found",
+		`{command: sh, args: [-c, 'read _; echo Starting; read _']}`: "belong on stderr",
+		`{command: sh, pass_env: [UNSET]}`:                           "it needs UNSET",
+		`{command: sh, pass_env: [OPENAI_API_KEY]}`:                  "one of swarm's own keys",
 	} {
 		p.Write("swarm.yaml", "mcp_servers: {fx: "+server+"}")
 		problem := p.Run(2, "validate", "task.yaml").Err.String()
@@ -182,7 +186,7 @@ func TestMCPServerAndItsChildrenDieWithUs(t *testing.T) {
 		// The server's child ignores SIGTERM, and holds a pipe open for as long as it lives.
 		script := "trap '' TERM; exec 3> pipe; sleep 100 <&- >&- 2>&- & exec " + self
 		p := swarmtest.NewProject(t, "task.yaml", toolTask("tools: [hang]"),
-			"swarm.yaml", fmt.Sprintf("mcp_servers: {fx: {command: sh, args: [-c, %q], pass_env: [PATH], env: {TEST_MCP_SERVER: 1}}}", script))
+			"swarm.yaml", fmt.Sprintf("mcp_servers: {fx: {command: sh, args: [-c, %q], env: {TEST_MCP_SERVER: 1}}}", script))
 		if err := syscall.Mkfifo(filepath.Join(p.Dir, "pipe"), 0o600); err != nil {
 			t.Fatal(err)
 		}

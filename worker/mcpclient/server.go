@@ -8,6 +8,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -28,6 +29,8 @@ const (
 	retryAfter      = 30 * time.Second
 	maxMessageBytes = 64 << 20
 	maxTools        = 10_000
+	// inherited is what launchers such as npx and uvx need of our environment. None holds a secret.
+	inherited = "PATH HOME USER LOGNAME SHELL TMPDIR LANG LC_ALL TZ"
 )
 
 // server is one entry of mcp_servers. It connects on first use, and again after its connection has ended.
@@ -94,11 +97,10 @@ func (s *server) connect(ctx context.Context) (*link, error) {
 	if err := s.open(starting, l); err != nil {
 		if errors.Is(err, context.DeadlineExceeded) {
 			err = fmt.Errorf("it gave no answer within %s", startTimeout)
+		} else if l.process != nil && strings.Contains(err.Error(), "invalid character") { // the SDK keeps only the text
+			err = fmt.Errorf("its stdout must carry only MCP, so banners and logs belong on stderr (%w)", err)
 		}
 		err = s.explain("did not start", err, l.process)
-		if l.process != nil && s.Env["PATH"] == "" && !slices.Contains(s.PassEnv, "PATH") {
-			err = fmt.Errorf("%w (it has a PATH and a HOME only with pass_env: [PATH, HOME])", err)
-		}
 		if l.close(); ctx.Err() == nil {
 			s.failure, s.failedAt = err, time.Now()
 		}
@@ -147,7 +149,12 @@ func (s *server) overStdio(l *link) (mcp.Transport, error) {
 		program, _ = filepath.Abs(c.FromFile(program))
 	}
 	cmd := exec.Command(program, s.Args...)
-	cmd.Dir, cmd.Env = c.FromFile("."), []string{} // nil would mean all of ours
+	cmd.Dir, cmd.Env = c.FromFile("."), []string{}   // nil would mean all of ours
+	for name := range strings.FieldsSeq(inherited) { // of two values for a name, the later counts
+		if value, ok := os.LookupEnv(name); ok {
+			cmd.Env = append(cmd.Env, name+"="+value)
+		}
+	}
 	for name, value := range s.Env {
 		cmd.Env = append(cmd.Env, name+"="+value)
 	}
