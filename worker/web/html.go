@@ -9,6 +9,7 @@ import (
 	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/base"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/commonmark"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/strikethrough"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/table"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
@@ -48,7 +49,7 @@ func title(root *html.Node) string {
 
 func newConverter() *converter.Converter {
 	c := converter.NewConverter(converter.WithEscapeMode(converter.EscapeModeDisabled), converter.WithPlugins(
-		base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(),
+		base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(), strikethrough.NewStrikethroughPlugin(),
 		table.NewTablePlugin(
 			table.WithNewlineBehavior(table.NewlineBehaviorPreserve), table.WithCellPaddingBehavior(table.CellPaddingBehaviorMinimal),
 			table.WithSkipEmptyRows(true), table.WithHeaderPromotion(true), table.WithPresentationTables(true),
@@ -65,5 +66,12 @@ func newConverter() *converter.Converter {
 			return converter.RenderSuccess
 		}, converter.PriorityLate)
 	}
+	// A footnote's mark or an exponent must not become a digit of the figure beside it.
+	c.Register.RendererFor("sup", converter.TagTypeInline, func(ctx converter.Context, w converter.Writer, n *html.Node) converter.RenderStatus {
+		_, _ = w.WriteString("<sup>")
+		ctx.RenderChildNodes(ctx, w, n)
+		_, _ = w.WriteString("</sup>")
+		return converter.RenderSuccess
+	}, converter.PriorityStandard)
 	return c
 }

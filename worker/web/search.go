@@ -72,6 +72,7 @@ func (s searcher) request(query string) (string, http.Header, error) {
 		endpoint = cmp.Or(endpoint, braveURL)
 		header.Set("X-Subscription-Token", key)
 		values.Set("text_decorations", "false")
+		values.Set("spellcheck", "false") // or it searches for the word that a ticker resembles
 	default:
 		return "", nil, errors.New("it needs an endpoint in swarm.yaml: web: {search: {provider: searxng, url: URL}} or web: {search: {provider: brave}}")
 	}
@@ -120,6 +121,8 @@ func (s searcher) fetch(ctx context.Context, query string) ([]hit, error) {
 			return parseHits(got.body)
 		case errors.Is(err, statusError(http.StatusForbidden)) && s.config.Web.Search.Provider == config.SearXNG:
 			return nil, fmt.Errorf("%w; SearXNG must have json under search.formats in its settings", err)
+		case errors.Is(err, statusError(http.StatusUnprocessableEntity)) && s.config.Web.Search.Provider == config.Brave:
+			return nil, fmt.Errorf("%w; either the query is over 400 characters or 50 words, or the key in %s is wrong", err, SearchKey(s.config))
 		case !errors.Is(err, statusError(http.StatusTooManyRequests)) || try == searchTries:
 			return nil, err
 		}

@@ -132,6 +132,7 @@ func TestReadURL(t *testing.T) {
 		"/tangled": {"text/html", "<table><tr><td>11</td><td>22</td><td><table><tr><td>33</td><td>44</td></tr></table></td></tr></table>"},
 		"/spans":   {"text/html", "<table><tr><td>11</td></tr><tr><td colspan=99999 rowspan=99999>22</td><td>33</td></tr></table>"},
 		"/filing":  {"text/html", `<div style="display: none">tags</div><p>Report</p>`},
+		"/marks":   {"text/html", "<p>Margin 12.5<sup>3</sup>, price <s>99</s> 79</p>"},
 		"/gbk":     {"text/html", "<meta charset=gbk><p>\xc3\xa9\xcc\xa8</p>"},
 		"/json":    {"application/json", strings.Repeat(" ", 2000) + `["茅台"]`},
 		"/app":     {"text/html", "<div id=root></div><script>start()</script>"},
@@ -152,6 +153,7 @@ func TestReadURL(t *testing.T) {
 	for path, want := range map[string][]string{
 		"/article": {`"title":"Q2 results"`, "## Sales", "[more](http://news.test/more) on R&D_costs", "| Revenue | 1,234.5 |", "whole_page", "NOT Home menu", "NOT track()", "NOT AAAA"},
 		"/short":   {"Close: **187.44**", "NOT whole_page"},
+		"/marks":   {"12.5<sup>3</sup>", "~~99~~ 79"},
 		"/spans":   {"22 33", `"complete":true`},
 		"/filing":  {`"content":"Report"`, "whole_page"},
 		"/tangled": {"11", "NOT 1122", "NOT 2233", "NOT 3344"},
@@ -192,7 +194,9 @@ func TestSearch(t *testing.T) {
 		switch query := r.URL.Query(); {
 		case query.Get("q") == "down":
 			fmt.Fprint(w, `{"results":[],"unresponsive_engines":[["google","timeout"]]}`)
-		case query.Get("q") == "nothing":
+		case len(query.Get("q")) > 400:
+			w.WriteHeader(http.StatusUnprocessableEntity)
+		case query.Get("q") == "nothing" && query.Get("spellcheck") == "false":
 			fmt.Fprint(w, `{"type":"search"}`)
 		case query.Get("q") != "AT&T #1=x":
 			fmt.Fprint(w, "<html>")
@@ -217,6 +221,7 @@ func TestSearch(t *testing.T) {
 	contains(t, call(t, with(config.SearXNG, "", ""), tool.Fields{"query": "down"}), `"status":"error"`, "google")
 	contains(t, call(t, with(config.SearXNG, "", ""), tool.Fields{"query": "html"}), "not a list of results")
 	contains(t, call(t, with(config.Brave, "", "TEST_SEARCH_KEY"), tool.Fields{"query": "nothing"}), `"results":[]`)
+	contains(t, call(t, with(config.Brave, "", "TEST_SEARCH_KEY"), tool.Fields{"query": strings.Repeat("x", 401)}), "400 characters", "TEST_SEARCH_KEY")
 	contains(t, fmt.Sprint(with(config.Brave, "", "TEST_UNSET_KEY").Check()), "TEST_UNSET_KEY")
 	contains(t, fmt.Sprint(with("", "", "").Check()), "swarm.yaml")
 }
