@@ -111,13 +111,9 @@ func (a *attempt) advise() {
 	}
 }
 
-// turn makes one model call and records it. Old results are cleared only when
-// room runs out, and all at once, because each clearing costs the prompt cache.
+// turn makes one model call and records it.
 func (a *attempt) turn(ctx context.Context, specs []model.ToolSpec) error {
 	c, agent := &a.talk, &a.given.Agent
-	if context := int64(a.models[0].Context); len(c.calls) > 0 && c.size(specs) > context*9/10-min(int64(agent.MaxOutputTokens), context/4) {
-		a.clear(len(c.calls) - len(c.latest))
-	}
 	for {
 		if err := a.flush(ctx, nil); err != nil {
 			return err
@@ -134,6 +130,16 @@ func (a *attempt) turn(ctx context.Context, specs []model.ToolSpec) error {
 			return endf(swarm.ReasonRefused, "the task does not fit the model's context, even without its tool results: %w", err)
 		}
 	}
+}
+
+// makeRoom clears old results only when room runs out in the model about to be
+// called, and all at once, because each clearing costs the prompt cache.
+func (a *attempt) makeRoom(ctx context.Context, m *model.Model, req *model.Request) error {
+	c, size := &a.talk, int64(m.Context)
+	if len(c.calls) > 0 && c.size(req.Tools) > size*9/10-min(req.MaxOutputTokens, size/4) && a.clear(len(c.calls)-len(c.latest)) {
+		return a.flush(ctx, nil)
+	}
+	return nil
 }
 
 // clear hides the results of the first n calls, and reports whether any was still shown.

@@ -93,6 +93,9 @@ func (a *attempt) backOff(ctx context.Context, wait time.Duration) (err error) {
 
 // try makes one call within the budget, and records its turn or keeps what its failure cost.
 func (c *modelCall) try(ctx context.Context, m *model.Model) (again bool, err error) {
+	if err := c.makeRoom(ctx, m, c.req); err != nil {
+		return false, err
+	}
 	req, err := c.requestFor(ctx, m)
 	if err != nil {
 		return false, err

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"sync"
 	"time"
 
 	"swarm/events"
@@ -95,11 +96,25 @@ type textFile struct{ *strings.Reader }
 
 func (textFile) Close() error { return nil }
 
+// upstreamTexts are the upstream results that an attempt has asked for, by handle.
+type upstreamTexts struct{ sync.Map }
+
+// upstream asks for a result once, and not for each of its pages.
+func (a *attempt) upstream(ctx context.Context, handle string) (text string, err error) {
+	texts := tool.Keep(a.env, func() *upstreamTexts { return &upstreamTexts{} })
+	if kept, ok := texts.Load(handle); ok {
+		return kept.(string), nil
+	}
+	if err = a.Ask(ctx, wire.ServiceUpstream, handle, &text); err == nil {
+		texts.Store(handle, text)
+	}
+	return text, err
+}
+
 // Result opens the whole of a tool result or of an upstream result.
 func (a *attempt) Result(ctx context.Context, id string) (io.ReadSeekCloser, error) {
 	if swarm.IsUpstream(id) {
-		var text string
-		err := a.Ask(ctx, wire.ServiceUpstream, id, &text)
+		text, err := a.upstream(ctx, id)
 		return textFile{strings.NewReader(text)}, err
 	}
 	a.mu.Lock()

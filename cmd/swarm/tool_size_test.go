@@ -114,14 +114,14 @@ func TestPagesJoinUpAndEarlierMessagesNeverChange(t *testing.T) {
 func TestOversizedUpstreamResultIsCutAndCanBeRead(t *testing.T) {
 	t.Parallel()
 	long, got := numberedLines(40_000), &strings.Builder{} // over a NATS message
-	m := swarmtest.NewModel(t, pageThrough(got, "read_result", nil, func(c *swarmtest.Call) swarmtest.Reply {
+	m := swarmtest.NewModel(t, pageThrough(got, "read_result", []any{"call_id", "upstream:long"}, func(c *swarmtest.Call) swarmtest.Reply {
 		switch c.Prompt() {
 		case "long":
 			return swarmtest.Reply{Text: long}
 		case "short":
 			return swarmtest.Reply{Text: "A short result."}
 		}
-		return swarmtest.Tool("read_result", "call_id", "upstream:long", "offset", utf8.RuneCountInString(long)-5000)
+		return swarmtest.Tool("read_result", "call_id", "upstream:long", "offset", utf8.RuneCountInString(long)-25_000)
 	}))
 	swarmtest.NewProject(t, "task.yaml", `
 agents: [{id: a}]
@@ -135,7 +135,7 @@ tasks:
 	if tokens := swarm.EstimateTokens(prompt); tokens < 12_000 || tokens > 16_100 {
 		t.Errorf("the prompt has about %d tokens, for a context of 32000", tokens)
 	}
-	if utf8.RuneCountInString(got.String()) != 5000 || !strings.HasSuffix(long, got.String()) {
+	if utf8.RuneCountInString(got.String()) != 25_000 || !strings.HasSuffix(long, got.String()) {
 		t.Errorf("read_result gave %.200q", got.String())
 	}
 }
@@ -162,6 +162,27 @@ func TestOldResultsAreClearedAtOnceNearTheLimit(t *testing.T) {
 	if n := len(p.Events(events.ContextCleared)); n != 1 || m.Calls()[5].Prompt() != "Do the work." {
 		t.Errorf("%d clearings, and the task is %q", n, m.Calls()[5].Prompt())
 	}
+}
+
+// Some servers drop the start of a long request without an error, so waiting for one is not enough.
+func TestResultsAreClearedForTheModelThatIsCalled(t *testing.T) {
+	t.Parallel()
+	m := swarmtest.NewModel(t, func(c *swarmtest.Call) swarmtest.Reply {
+		switch {
+		case strings.Contains(c.Raw, `"model":"small"`):
+			return swarmtest.Reply{Text: "done"}
+		case c.Turn() == 3:
+			return swarmtest.Reply{Status: http.StatusNotFound, Text: `{"error":{"code":"model_not_found","message":"The model does not exist."}}`}
+		}
+		reply := swarmtest.Tool("read_file", "path", "notes.txt", "offset", c.Turn())
+		reply.Input = 30_000
+		return reply
+	})
+	swarmtest.NewProject(t, "task.yaml", toolTask("tools: [read_file], fallback_models: [openai/small]")+"inputs: [notes.txt]", "notes.txt", numberedLines(100),
+		"swarm.yaml", "models: {openai/fake: {context: 200000}, openai/small: {context: 16000}}").Use(m).Run(0, "run", "task.yaml")
+	requireGrowingPrefix(t, m.Calls()[:4])
+	swarmtest.Contains(t, shownResults(m)[0], "Cleared")
+	swarmtest.Contains(t, shownResults(m)[2], "line 99")
 }
 
 func TestContextLengthErrorClearsResults(t *testing.T) {
