@@ -36,6 +36,7 @@ RACE ?= $(shell command -v "$$($(GO) env CC)" >/dev/null && [ "$$($(GO) env CGO_
 # Without the cache, which does not see that the tests build and run the binary.
 test:
 	$(GO) test $(RACE) -count=1 -timeout 30m ./...
+	$(GO) test -count=1 -run '^TestPDF' ./cmd/swarm # it skips under the race detector
 
 # The full chaos test, and five minutes on a saturated CPU. SWARM_CHAOS_SEED picks other faults.
 test-chaos:
