@@ -15,7 +15,6 @@ import (
 	"swarm/worker"
 	"swarm/worker/market"
 	"swarm/worker/market/pricefile"
-	"swarm/worker/market/sec"
 	"swarm/worker/market/tools"
 )
 
@@ -58,9 +57,6 @@ func (p *prepared) planMarket(_ context.Context, kit *worker.Kit) error {
 	}
 	if len(p.plan.Symbols) > maxSymbols {
 		p.source.Problem(yamlfile.Path{"market"}, "%d symbols are more than the limit of %d for a snapshot; let agents fetch them with get_market_data", len(p.plan.Symbols), maxSymbols)
-	}
-	if err := sec.Edgar(kit.Config.MarketSources().SEC).Check(); err != nil && p.usesTool(tools.Filings, tools.Statements) {
-		p.warnf("the tools for filings and statements will fail on this machine: %v", err)
 	}
 	p.checkAsOf(kit)
 	return nil

@@ -80,7 +80,7 @@ type Market struct {
 	AsOf      string            `json:"as_of,omitzero" jsonschema:"YYYY-MM-DD. No data after this date reaches an agent."`
 	Days      int               `json:"days,omitzero" jsonschema:"How many daily bars the snapshot holds. Default 30."`
 	Files     map[string]string `json:"files,omitzero" jsonschema:"A CSV price file for each symbol that has one."`
-	AllowLive []string          `json:"allow_live,omitzero" jsonschema:"Tools that a backdated run may use although they see today."`
+	AllowLive []string          `json:"allow_live,omitzero" jsonschema:"Tools that a backdated run may use although they see today; command stands for command tasks."`
 }
 
 // SetDefaults fills in what a file may leave out.

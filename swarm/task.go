@@ -78,8 +78,9 @@ type Task struct {
 	openDeps    int
 	cause       *Task // a dependency that ended badly
 	expanded    bool
-	spoiled     bool     // Steps must not be continued
-	unshown     []string // dependencies that a batch's items are not shown
+	spoiled     bool             // Steps must not be continued
+	unshown     []string         // dependencies that a batch's items are not shown
+	origins     map[string]*Task // see origin; made on first use
 	openItems   int
 	failedItems int
 	failures    int       // attempts that count against max_retries

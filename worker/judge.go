@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"unicode"
 
 	"swarm/events"
 	"swarm/swarm"
@@ -37,7 +38,7 @@ func (a *attempt) judge(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if strings.TrimSpace(result) == "" {
+	if isBlank(result) {
 		return "", endf(swarm.ReasonBadResult, "the model gave an empty answer")
 	}
 	if a.given.Schema != nil {
@@ -76,10 +77,15 @@ func (a *attempt) result(ctx context.Context) (string, error) {
 		return "", endf(swarm.ReasonRefused, "%s is larger than the limit of %d MB for a result", reportFile, maxResultBytes>>20)
 	}
 	report, err := a.load(ctx, file.Hash)
-	if strings.TrimSpace(string(report)) == "" {
+	if isBlank(string(report)) {
 		return a.talk.answer, err
 	}
 	return strings.ToValidUTF8(string(report), "\ufffd"), err
+}
+
+// isBlank also covers what takes no room, such as a zero-width space.
+func isBlank(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return unicode.IsGraphic(r) && !unicode.IsSpace(r) })
 }
 
 func (a *attempt) validJSON(answer string) (string, error) {

@@ -51,7 +51,7 @@ func TestWhatIsNeverAResult(t *testing.T) {
 		cause string
 		calls int
 	}{
-		"empty":            {st.Reply{Text: " \n"}, "empty answer", 2},
+		"empty":            {st.Reply{Text: " \u200b\n"}, "empty answer", 2},
 		"markup":           {st.Reply{Text: `Sure. <tool_call>{"name": "read_file"}</tool_call>`}, "tool markup", 2},
 		"bare call":        {st.Reply{Text: `{"name": "write_file", "arguments": {"path": "x"}}`}, "tool markup", 2},
 		"list of calls":    {st.Reply{Text: `[{"name": "write_file", "arguments": {}}]`}, "tool markup", 2},

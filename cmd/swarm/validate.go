@@ -20,9 +20,9 @@ func validateCommand() *cobra.Command {
 	}
 	fileFlags(cmd, &req)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		plan, err := checkFile(cmd.Context(), req, args[0], runtime.Options{})
+		_, err := checkFile(cmd.Context(), req, args[0], runtime.Options{})
 		if err == nil {
-			fmt.Printf("%s is valid: %d tasks, %d agents\n", args[0], len(plan.File.Tasks), len(plan.File.Agents))
+			fmt.Printf("%s is valid\n", text.Safe(args[0]))
 		}
 		return err
 	}

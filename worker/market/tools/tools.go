@@ -13,6 +13,7 @@ import (
 	"swarm/worker/market"
 	"swarm/worker/market/desk"
 	"swarm/worker/market/feed"
+	"swarm/worker/market/sec"
 	"swarm/worker/tool"
 )
 
@@ -51,12 +52,16 @@ func define[In any](c *config.Config, name, description string, traits tool.Trai
 
 // Tools lists the package's tools.
 func Tools(c *config.Config) []*tool.Tool {
+	onSEC := func(t *tool.Tool) *tool.Tool {
+		t.Check = func() error { return sec.Edgar(c.MarketSources().SEC).Check() }
+		return t
+	}
 	return []*tool.Tool{
 		define(c, Prices, "Daily prices of stocks, indexes, currencies and crypto pairs. Each series is also saved whole, as CSV in your folder.", tool.Saves, getMarketData),
 		define(c, Indicators, "SMA, EMA, RSI, MACD, Bollinger bands and ATR of one symbol by day, with its return, volatility, drawdown and historical value at risk. Use it in place of your own arithmetic.", 0, indicators),
 		define(c, Backtest, "Simulate dated target weights on past prices, beside buying and holding the same symbols. A date's weights are filled on the next bar. It places no orders.", tool.Saves, backtest),
-		define(c, Filings, "List a US-listed company's SEC filings, newest first.", 0, getFilings),
-		define(c, Statements, "A US company's income statement, balance sheet or cash flow statement from its SEC filings, newest period first.", 0, getStatement),
+		onSEC(define(c, Filings, "List a US-listed company's SEC filings, newest first.", 0, getFilings)),
+		onSEC(define(c, Statements, "A US company's income statement, balance sheet or cash flow statement from its SEC filings, newest period first.", 0, getStatement)),
 	}
 }
 
