@@ -231,3 +231,11 @@ func TestRepeatedCallDrawsAWarningThenALastTurn(t *testing.T) {
 		t.Error("tools must be offered with the warning, and not after it")
 	}
 }
+
+func TestEndlessRepetitionIsNamedAsTheCause(t *testing.T) {
+	t.Parallel()
+	m := swarmtest.NewModel(t, func(*swarmtest.Call) swarmtest.Reply { return swarmtest.Tool("read_file", "path", "x") })
+	p := swarmtest.NewProject(t, "task.yaml", toolTask("tools: [read_file]"), "short.yaml", toolTask("tools: [read_file], max_iterations: 2")).Use(m)
+	swarmtest.Contains(t, p.Run(1, "run", "task.yaml").Err.String(), "kept repeating the same tool call")
+	swarmtest.Contains(t, p.Run(1, "run", "short.yaml").Err.String(), "max_iterations is 2")
+}
