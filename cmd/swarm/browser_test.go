@@ -5,6 +5,8 @@ package main
 import (
 	"context"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -130,6 +132,19 @@ func TestBrowserFollowsALiveRun(t *testing.T) {
 	b.sees(":focus", "first") // updates leave the reader's place alone
 	b.follow("#task-second a")
 	b.sees("#conversation", "The early answer.")
+	b.follow(".brand")
+	b.sees("#runs", "completed")
+}
+
+func TestBrowserKeepsTheTokenFromOtherPorts(t *testing.T) {
+	other := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprintf(w, "%d cookies", len(r.Cookies()))
+	}))
+	defer other.Close()
+	b := openTab(t, startSite(swarmtest.NewProject(t)).printed)
+	b.sees("main", "No runs yet")
+	b.do(chromedp.Navigate(other.URL))
+	swarmtest.Contains(t, b.eval("document.body.innerText"), "0 cookies")
 }
 
 func TestBrowserClicksAFigure(t *testing.T) {
@@ -139,7 +154,7 @@ func TestBrowserClicksAFigure(t *testing.T) {
 	s := startSite(p)
 	b := openTab(t, s.printed)
 	b.staysQuiet()
-	for _, address := range []string{s.base + "/runs/latest", "file://" + filepath.Join(p.Dir, "report.html")} {
+	for _, address := range []string{s.base + "/runs/latest?token=" + s.token, "file://" + filepath.Join(p.Dir, "report.html")} {
 		b.do(chromedp.Navigate(address))
 		b.click("#result td button.traced")
 		b.sees(":popover-open", "Source: market snapshot")
@@ -167,7 +182,7 @@ func TestBrowserApprovesAndCancels(t *testing.T) {
 	p.Run(3, "run", "task.yaml")
 	s := startSite(p)
 	b := openTab(t, s.base+"/runs/latest?token="+s.token)
-	if at := b.eval("location.href"); at != s.base+"/runs/"+p.Status().RunID {
+	if at := b.eval("location.href"); !strings.HasSuffix(at, "/runs/"+p.Status().RunID) {
 		t.Errorf("the page is at %s, where the next run would replace it", at)
 	}
 	b.do(chromedp.SendKeys(chromedp.CSS("textarea"), "just the US, thanks")) // with the letters of shortcuts

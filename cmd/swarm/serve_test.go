@@ -135,12 +135,19 @@ func TestServeAdmitsOnlyItsOwnUser(t *testing.T) {
 	s.ask(http.StatusForbidden, "GET /api/runs", "", "Origin", "null")
 
 	_, header := s.ask(http.StatusSeeOther, "GET //elsewhere.example/?q=x&token="+s.token, "", "Authorization", "")
-	if to := header.Get("Location"); to != "/elsewhere.example/?q=x" {
+	cookie, err := http.ParseSetCookie(header.Get("Set-Cookie"))
+	if err != nil || len(cookie.Path) < 20 || strings.Contains(cookie.Path, s.token) {
+		t.Fatalf("another port could guess the path of %v (%v)", cookie, err)
+	}
+	if to := header.Get("Location"); to != cookie.Path+"elsewhere.example/?q=x" {
 		t.Errorf("redirected to %q", to)
 	}
+	if refused, _ := s.ask(http.StatusUnauthorized, "GET /", "", "Authorization", ""); strings.Contains(refused, cookie.Path) {
+		t.Error("a stranger is told the cookie's path")
+	}
+	s.ask(http.StatusUnauthorized, "GET "+cookie.Path, "", "Authorization", "")
 	swarmtest.Contains(t, header.Get("Set-Cookie"), "HttpOnly", "SameSite=Strict")
-	cookie, _, _ := strings.Cut(header.Get("Set-Cookie"), ";")
-	page, header := s.ask(http.StatusOK, "GET /", "", "Authorization", "", "Cookie", cookie)
+	page, header := s.ask(http.StatusOK, "GET "+cookie.Path, "", "Authorization", "", "Cookie", cookie.Name+"="+cookie.Value)
 	swarmtest.Contains(t, page, "No runs yet")
 	swarmtest.Contains(t, fmt.Sprint(header), "default-src 'none'; script-src 'self'", "no-referrer", "nosniff")
 	if strings.Contains(page, s.token) {
@@ -292,6 +299,20 @@ func TestServeShowsFilesInertly(t *testing.T) {
 	s.has(http.StatusOK, "GET /runs/latest", "", "2 of 2")
 }
 
+func TestServeGivesTheWholeOfALongToolResult(t *testing.T) {
+	t.Parallel()
+	p := shellProject(t, swarmtest.Tool("bash", "command", "seq 1 20000"))
+	p.Run(0, "run", "task.yaml")
+	s, link := startSite(p), "/api/runs/"+p.Status().RunID+"/tasks/t/calls/1"
+	const middle = "\n10000\n10001\n"
+	if page := s.has(http.StatusOK, "GET /runs/latest/tasks/t", "", `href="`+link+`"`); strings.Contains(page, middle) {
+		t.Error("the agent was shown the whole")
+	}
+	whole, header := s.ask(http.StatusOK, "GET "+link, "")
+	swarmtest.Contains(t, whole, middle)
+	swarmtest.Contains(t, header.Get("Content-Type"), "text/plain")
+}
+
 func TestServePagesThroughManyTasks(t *testing.T) {
 	t.Parallel()
 	p := swarmtest.NewProject(t, "turns.yaml", "turns: {default: Done., each.77: []}", "task.yaml", `
@@ -299,9 +320,9 @@ model: script/turns.yaml
 agents: [{id: a}]
 tasks: [{id: each, agent_id: a, prompt_template: "{item}", for_each: 1..120, max_failures: 1}]
 `)
-	p.Run(0, "run", "task.yaml")
+	swarmtest.Contains(t, p.Run(0, "run", "task.yaml").Err.String(), "1 of 1 tasks")
 	s := startSite(p)
-	s.has(http.StatusOK, "GET /runs/latest", "", "1–50 of 120", "1 task failed.", "99 more results")
+	s.has(http.StatusOK, "GET /runs/latest", "", "1 of 1", "with items and rounds: 1 failed, 119 completed", "1–50 of 120", "1 task failed.", "99 more results")
 	s.has(http.StatusOK, "GET /runs/latest/tasks/each?offset=100", "", "101–120 of 120", `id="task-each.120"`)
 	if page := s.has(http.StatusOK, "GET /runs/latest?status=failed", "", `id="task-each.77"`); strings.Count(page, `id="task-`) != 1 {
 		t.Error("the filter lets other tasks through")

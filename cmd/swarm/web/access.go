@@ -2,6 +2,7 @@ package web
 
 import (
 	"crypto/rand"
+	"crypto/sha256"
 	"crypto/subtle"
 	"errors"
 	"fmt"
@@ -45,6 +46,15 @@ func Token(path string) (string, error) {
 	return token, nil
 }
 
+const cookieName = "swarm"
+
+// privatePath is where a browser keeps its pages. Browsers send a cookie to every port of a host,
+// so ours is confined to a path that no other server on this machine can guess.
+func privatePath(token string) string {
+	sum := sha256.Sum256([]byte(token))
+	return fmt.Sprintf("/%x", sum[:12])
+}
+
 func isLoopback(host string) bool {
 	ip, err := netip.ParseAddr(host)
 	return strings.EqualFold(host, "localhost") || err == nil && ip.IsLoopback()
@@ -86,15 +96,16 @@ func (s *server) authorized(r *http.Request) bool {
 	if bearer, ok := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer "); ok {
 		return s.isToken(bearer)
 	}
-	cookie, err := r.Cookie(s.cookie)
+	cookie, err := r.Cookie(cookieName)
 	return err == nil && s.isToken(cookie.Value)
 }
 
 // admit moves the token from the address into a cookie, so that no page is ever shown at an address that holds it.
 func (s *server) admit(w http.ResponseWriter, r *http.Request) {
-	http.SetCookie(w, &http.Cookie{Name: s.cookie, Value: s.token, Path: "/", HttpOnly: true, SameSite: http.SameSiteStrictMode})
+	home := privatePath(s.token) + "/"
+	http.SetCookie(w, &http.Cookie{Name: cookieName, Value: s.token, Path: home, HttpOnly: true, SameSite: http.SameSiteStrictMode})
 	query := r.URL.Query()
 	query.Del("token")
-	clean := url.URL{Path: "/" + strings.TrimLeft(r.URL.Path, "/"), RawQuery: query.Encode()}
+	clean := url.URL{Path: home + strings.TrimLeft(r.URL.Path, "/"), RawQuery: query.Encode()}
 	http.Redirect(w, r, clean.String(), http.StatusSeeOther)
 }

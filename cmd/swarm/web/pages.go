@@ -92,10 +92,13 @@ type approval struct {
 	Resume bool // the run has no coordinator
 }
 
-func newRunView(state *swarm.State) *runView {
+func (s *server) newRunView(state *swarm.State) *runView {
 	base := "/runs/" + state.RunID
-	return &runView{Run: &report.Run{State: state, Now: time.Now(), Base: base}, API: "/api" + base}
+	return &runView{Run: &report.Run{State: state, Now: time.Now(), Base: s.root + base}, API: s.root + "/api" + base}
 }
+
+// taskAPI is the address of a task in the JSON API.
+func (v *runView) taskAPI(id string) string { return v.API + "/tasks/" + url.PathEscape(id) }
 
 func (v *runView) ask(waiting []*swarm.Task) {
 	for _, t := range window(waiting, 0, maxApprovals) {
@@ -104,7 +107,7 @@ func (v *runView) ask(waiting []*swarm.Task) {
 			value, ok := values[name]
 			return swarm.Text(value), ok
 		})
-		a := approval{Ref: v.Ref(t), API: "/api" + v.Link(t.ID), Task: t, Prompt: prompt, Resume: v.Status != swarm.Running}
+		a := approval{Ref: v.Ref(t), API: v.taskAPI(t.ID), Task: t, Prompt: prompt, Resume: v.Status != swarm.Running}
 		for _, dep := range window(t.Deps, 0, maxApprovals) {
 			a.After = append(a.After, v.Ref(dep))
 		}
@@ -122,7 +125,7 @@ func (s *server) runPage(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	return s.answer(w, r, "text/html", func(state *swarm.State) ([]byte, error) {
-		v := newRunView(state)
+		v := s.newRunView(state)
 		v.ask(v.Having(swarm.Waiting))
 		if v.Filter = swarm.Status(r.URL.Query().Get("status")); v.Filter == "" {
 			v.list(r, v.WithPrefetch(v.Work()), offset)

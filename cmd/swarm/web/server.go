@@ -50,17 +50,30 @@ func Listen(address string) (net.Listener, error) {
 type server struct {
 	store  store.Store
 	token  string
-	cookie string // its name: browsers share cookies between ports
+	root   string // what every address in its pages starts with
 	runs   *folds
 	pages  *template.Template
 }
 
 // Serve answers on listener until ctx ends.
 func Serve(ctx context.Context, listener net.Listener, st store.Store, token string) error {
-	_, port, _ := net.SplitHostPort(listener.Addr().String())
-	s := &server{store: st, token: token, cookie: "swarm-" + port, runs: &folds{store: st}}
-	s.pages = template.Must(report.Parts().ParseFS(files, "templates/*.html"))
-	srv := &http.Server{Handler: s.guard(s.routes()), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute, MaxHeaderBytes: 64 << 10}
+	runs := &folds{store: st}
+	under := func(root string) http.Handler {
+		s := &server{store: st, token: token, root: root, runs: runs}
+		s.pages = template.Must(report.Parts().Funcs(template.FuncMap{"root": func() string { return root }}).ParseFS(files, "templates/*.html"))
+		return http.StripPrefix(root, s.guard(s.routes()))
+	}
+	// All is served twice, so that only a request that knows the private path is answered with it.
+	path := privatePath(token)
+	private, plain := under(path), under("")
+	both := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasPrefix(r.URL.Path, path+"/") {
+			private.ServeHTTP(w, r)
+		} else {
+			plain.ServeHTTP(w, r)
+		}
+	})
+	srv := &http.Server{Handler: both, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute, MaxHeaderBytes: 64 << 10}
 	defer context.AfterFunc(ctx, func() { _ = srv.Close() })()
 	if err := srv.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 		return err

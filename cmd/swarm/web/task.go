@@ -74,7 +74,7 @@ func (s *server) taskPage(w http.ResponseWriter, r *http.Request) error {
 		if err != nil {
 			return nil, err
 		}
-		v := &taskView{runView: newRunView(state), Task: t}
+		v := &taskView{runView: s.newRunView(state), Task: t}
 		if t.Status == swarm.Waiting {
 			v.ask([]*swarm.Task{t})
 		}
@@ -92,7 +92,7 @@ func (v *taskView) listFiles() {
 	names := slices.Sorted(maps.Keys(v.Task.Files))
 	v.MoreFiles = max(len(names)-maxFiles, 0)
 	for _, name := range window(names, 0, maxFiles) {
-		link := "/api" + v.Link(v.Task.ID) + "/files/" + (&url.URL{Path: name}).EscapedPath()
+		link := v.taskAPI(v.Task.ID) + "/files/" + (&url.URL{Path: name}).EscapedPath()
 		image := slices.Contains([]string{".png", ".jpg", ".jpeg", ".gif", ".webp"}, strings.ToLower(path.Ext(name)))
 		v.Files = append(v.Files, file{report.Ref{Name: name, Link: link}, v.Task.Files[name].Size, image})
 	}

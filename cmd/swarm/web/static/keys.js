@@ -27,6 +27,8 @@ function step(selector, by) {
   return next;
 }
 
+const home = () => document.querySelector(".brand")?.getAttribute("href") ?? "/";
+
 const ROWS = "tbody th a, #conversation summary";
 
 /** @type {Record<string, (() => unknown) | undefined>} */
@@ -35,8 +37,8 @@ const SHORTCUTS = {
   k: () => step(ROWS, -1),
   f: () => step("button.figure", 1)?.click(),
   t: switchTheme,
-  "/": () => step("input[type=search]", 1) ?? location.assign("/"),
-  u: () => location.assign(document.getElementById("main")?.dataset.up ?? "/"),
+  "/": () => step("input[type=search]", 1) ?? location.assign(home()),
+  u: () => location.assign(document.getElementById("main")?.dataset.up ?? home()),
 };
 
 export function listenToKeys() {

@@ -115,7 +115,7 @@ byId("alert").querySelector("button")?.addEventListener("click", () => warn(""))
 document.addEventListener("submit", act);
 const run = byId("main").dataset.run;
 // A page opened as "latest" stays with the run that it first showed.
-if (run) history.replaceState(null, "", location.href.replace(/\/runs\/[^/?#]+/, run));
+if (run) history.replaceState(null, "", location.pathname.replace(/^.*?\/runs\/[^/]+/, run) + location.search + location.hash);
 if ("poll" in byId("main").dataset) {
   follow();
   setInterval(refresh, POLL_MS);
