@@ -233,13 +233,8 @@ func few(ids []string) string {
 func (s *Scheduler) Finish() {
 	status, reason, text := s.Outcome()
 	e := events.Event{Type: events.RunCompleted, Data: events.Data{
-		Status: string(status), Reason: reason, Usage: new(s.Usage), Total: int64(len(s.Roots)), ElapsedS: events.Seconds(s.Active),
+		Status: string(status), Reason: reason, Usage: new(s.Usage), Current: int64(s.TasksDone()), Total: int64(len(s.Roots)), ElapsedS: events.Seconds(s.Active),
 	}}
-	for _, t := range s.Roots {
-		if t.Status == Completed || t.Status == Skipped {
-			e.Data.Current++
-		}
-	}
 	if text != "" {
 		e.Body = &events.Body{Error: text}
 	}

@@ -72,6 +72,17 @@ func (s *State) Finals() []*Task {
 	return slices.DeleteFunc(slices.Clone(s.Roots), func(t *Task) bool { return len(after[t]) > 0 })
 }
 
+// TasksDone counts the file's own tasks that completed or were skipped.
+func (s *State) TasksDone() int {
+	done := 0
+	for _, t := range s.Roots {
+		if t.Status == Completed || t.Status == Skipped {
+			done++
+		}
+	}
+	return done
+}
+
 // NewState is the state of a run of plan before anything has happened.
 func NewState(plan *Plan) *State {
 	s := &State{}

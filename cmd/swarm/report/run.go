@@ -122,14 +122,17 @@ func (r *Run) Inputs() []Fact {
 
 // Stats are the run's headline numbers.
 func (r *Run) Stats() []Fact {
-	tasks := Fact{Label: "Tasks done", Value: fmt.Sprintf("%s of %s", count(len(r.Having(swarm.Completed))), count(len(r.Work())))}
+	tasks := Fact{Label: "Tasks done", Value: fmt.Sprintf("%s of %s", count(r.TasksDone()), count(len(r.Roots)))}
+	expanded := slices.ContainsFunc(r.Roots, func(t *swarm.Task) bool { return len(t.Children) > 0 })
 	var others []string
 	for _, t := range r.Tallies() {
-		if t.Status != swarm.Completed {
+		if expanded || t.Status != swarm.Completed {
 			others = append(others, fmt.Sprintf("%s %s", count(t.N), t.Status))
 		}
 	}
-	tasks.Remark = strings.Join(others, ", ")
+	if tasks.Remark = strings.Join(others, ", "); expanded {
+		tasks.Remark = "with items and rounds: " + tasks.Remark
+	}
 	budget := r.Plan.File.Budget
 	took := Fact{Label: "Time", Value: text.Duration(r.Active), Remark: plural(int(r.Turns), "model turn")}
 	spent := Fact{Label: "Cost", Value: cost(r.Usage), Remark: count(r.Usage.Tokens()) + " tokens"}

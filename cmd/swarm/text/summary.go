@@ -12,13 +12,7 @@ import (
 
 // Outcome says how a run stands, and the most useful command to type next.
 func Outcome(s *swarm.State) string {
-	done := 0
-	for _, t := range s.Roots {
-		if t.Status == swarm.Completed || t.Status == swarm.Skipped {
-			done++
-		}
-	}
-	out := fmt.Sprintf("%s: %d of %d tasks in %s, %s\n", s.Status, done, len(s.Roots), Duration(s.Active), Usage(s.Usage))
+	out := fmt.Sprintf("%s: %d of %d tasks in %s, %s\n", s.Status, s.TasksDone(), len(s.Roots), Duration(s.Active), Usage(s.Usage))
 	if s.Error != "" {
 		out += Safe(s.Error) + "\n"
 	}
