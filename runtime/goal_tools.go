@@ -134,15 +134,20 @@ func updateGoal(ctx context.Context, call *goalCall, in wire.UpdateGoal) (wire.G
 	if err != nil {
 		return wire.GoalAnswer{}, err
 	}
-	u := goal.Update{Status: in.Status, Recap: in.Recap}
-	for _, row := range in.Audit {
-		u.Audit = append(u.Audit, goal.Judgement{Which: goal.Which(row.CriterionRef), Result: row.Result, EvidenceIDs: row.EvidenceIDs, Notes: row.Notes})
-	}
-	g, err := call.ledger.Update(ctx, call.by, ref, u)
+	g, err := call.ledger.Update(ctx, call.by, ref, GoalUpdate(in))
 	if err != nil {
 		return wire.GoalAnswer{}, err
 	}
 	return answerWith(goal.Describe(g)), nil
+}
+
+// GoalUpdate is the change to the ledger that a call of the update tool asks for.
+func GoalUpdate(in wire.UpdateGoal) goal.Update {
+	u := goal.Update{Status: in.Status, Recap: in.Recap}
+	for _, row := range in.Audit {
+		u.Audit = append(u.Audit, goal.Judgement{Which: goal.Which(row.CriterionRef), Result: row.Result, EvidenceIDs: row.EvidenceIDs, Notes: row.Notes})
+	}
+	return u
 }
 
 func answerWith(value any) wire.GoalAnswer { return wire.GoalAnswer{Value: events.Encode(value)} }

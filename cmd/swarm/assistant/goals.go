@@ -110,11 +110,7 @@ func (s *server) updateGoal(ctx context.Context, in struct {
 },
 ) (any, error) {
 	return s.change(ctx, in.Session, in.GoalRef, func(ledger *goal.Ledger, ref goal.Ref) (any, error) {
-		u := goal.Update{Status: in.Status, Recap: in.Recap}
-		for _, row := range in.Audit {
-			u.Audit = append(u.Audit, goal.Judgement{Which: goal.Which(row.CriterionRef), Result: row.Result, EvidenceIDs: row.EvidenceIDs, Notes: row.Notes})
-		}
-		g, err := ledger.Update(ctx, goal.Model(), ref, u)
+		g, err := ledger.Update(ctx, goal.Model(), ref, runtime.GoalUpdate(in.UpdateGoal))
 		if err != nil {
 			return nil, err
 		}
