@@ -47,8 +47,8 @@ test-soak:
 
 # Needs golangci-lint.
 lint:
-	golangci-lint run ./...
-	$(GO) vet ./...
+	golangci-lint run --build-tags browser ./...
+	$(GO) vet -tags browser ./...
 
 # Needs Python 3, and llama.cpp's llama-server on the PATH. Downloads the model from Hugging Face, once.
 LIVE_MODEL ?= HuggingFaceTB/SmolLM2-360M-Instruct
@@ -84,4 +84,3 @@ bench-web:
 # Needs Node.js, which nothing else does.
 lint-web:
 	cd cmd/swarm/web && npm ci --ignore-scripts --no-audit --no-fund && npm run lint
-	$(GO) vet -tags browser ./cmd/swarm
