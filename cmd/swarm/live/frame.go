@@ -151,7 +151,7 @@ func (sc screen) table(s *swarm.State, tasks []*swarm.Task, room int) []string {
 
 // urgencyOf lets the file's own tasks outrank the items and rounds that need no attention.
 func urgencyOf(t *swarm.Task) int {
-	if t.Parent != nil && (t.Status == swarm.Pending || t.Status == swarm.Completed) {
+	if t.Parent != nil && looks[t.Status].urgency < looks[swarm.Running].urgency {
 		return -1
 	}
 	return looks[t.Status].urgency

@@ -53,6 +53,14 @@ func TestAFrameFitsAndIsInert(t *testing.T) {
 	}
 }
 
+func TestCancelledItemsDoNotHideTheFilesTasks(t *testing.T) {
+	group, last := &swarm.Task{Status: swarm.Cancelled}, &swarm.Task{Status: swarm.Cancelled}
+	item := &swarm.Task{Status: swarm.Cancelled, Parent: group}
+	if shown := mostUrgent([]*swarm.Task{group, item, last}, 2); len(shown) != 2 || shown[1] != last {
+		t.Errorf("shown: %v", shown)
+	}
+}
+
 func TestAnswers(t *testing.T) {
 	for answer, want := range map[string]string{"y": "true ", " Yes, US only": "true US only", "n too costly": "false too costly", "": "", "yep": ""} {
 		got := ""

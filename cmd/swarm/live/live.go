@@ -7,6 +7,7 @@ import (
 	"io"
 	"iter"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -117,13 +118,14 @@ func (v *View) redraw() {
 	if v.state.Plan == nil {
 		return
 	}
-	sc := screen{width: width - 1, height: height - 2, colour: os.Getenv("NO_COLOR") == "", now: time.Now()}
+	// The lines left free are for the summary and the shell's prompt, which would push the heading off the screen.
+	sc := screen{width: width - 1, height: height - 3, colour: os.Getenv("NO_COLOR") == "", now: time.Now()}
 	var question []string
 	if v.asker != nil {
 		question = v.asker.lines(sc, &v.state)
 	}
-	sc.height -= len(question)
-	frame := append(sc.frame(&v.state), question...)
+	sc.height -= 1 + len(question)
+	frame := slices.Concat([]string{""}, sc.frame(&v.state), question)
 
 	var out strings.Builder
 	if v.drawn > 0 {
@@ -134,6 +136,6 @@ func (v *View) redraw() {
 	}
 	// Without wrapping, a terminal that measures some character otherwise cannot throw off the count of lines.
 	out.WriteString("\x1b[?7l" + strings.Join(frame, "\x1b[K\r\n") + "\x1b[K\r\n\x1b[J\x1b[?7h")
-	v.notices, v.drawn = nil, max(len(frame), 1)
+	v.notices, v.drawn = nil, len(frame)
 	_, _ = io.WriteString(v.out, out.String()) // a closed terminal does not concern the run
 }
