@@ -142,7 +142,7 @@ func Shortfall(g *events.Goal, e *events.Evidence) string {
 	case c == nil:
 		return "it names no criterion"
 	case e.Freshness == events.Undated:
-		return fmt.Sprintf("the criterion needs data at most %d days old, and its date is unknown: give the date that the source itself states", c.MaxAgeDays)
+		return fmt.Sprintf("the criterion needs data at most %d days old, and its date is unknown: cite the source that has its figures, and give the date that the source itself states", c.MaxAgeDays)
 	case e.Freshness == events.Stale:
 		return fmt.Sprintf("it is stale: its data is of %s, and the criterion needs data from the %d days up to %s", e.DataAsOf, c.MaxAgeDays, today(g, g.Updated))
 	}

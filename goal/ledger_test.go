@@ -70,9 +70,9 @@ func (r recorded) Artifact(_ context.Context, key string) (Source, error) {
 	return source, nil
 }
 
-func (recorded) Untraced(_ context.Context, text string) ([]string, error) {
+func (recorded) Trace(_ context.Context, text string) ([]events.Figure, error) {
 	if strings.Contains(text, "999") {
-		return []string{"999"}, nil
+		return []events.Figure{{Text: "999", Status: events.Untraced}}, nil
 	}
 	return nil, nil
 }

@@ -12,9 +12,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"swarm/events"
+	"swarm/goal/figures"
 )
 
 // Witness tells the ledger what a model's run recorded. Call and Artifact fail
@@ -24,8 +26,8 @@ type Witness interface {
 	Call(ctx context.Context, f *events.Finding) (Source, error)
 	// Artifact finds a file, and the call that produced it.
 	Artifact(ctx context.Context, path string) (Source, error)
-	// Untraced lists the figures of text that have no source.
-	Untraced(ctx context.Context, text string) ([]string, error)
+	// Trace says where each figure of text came from.
+	Trace(ctx context.Context, text string) ([]events.Figure, error)
 }
 
 // Doubt is why evidence is unverified.
@@ -124,12 +126,15 @@ func (l *Ledger) witness(ctx context.Context, w Witness, row *events.Evidence) (
 	if reported != "" || !statesDay(source.Content, row.DataAsOf) || statesDay(source.Typed, row.DataAsOf) {
 		row.DataAsOf = reported
 	}
-	untraced, err := w.Untraced(ctx, row.Text)
+	found, err := w.Trace(ctx, row.Text)
 	if err != nil {
 		return reported, err
 	}
-	if len(untraced) > 0 {
+	if untraced := events.UntracedOf(found); len(untraced) > 0 {
 		return reported, Doubtf("no source has these figures: %.300s", strings.Join(untraced, "; "))
+	}
+	if borrows(row.Text, found, source) {
+		row.DataAsOf = ""
 	}
 	row.ToolCallID, row.Reason = source.Call, "it cites the result of "+source.Tool
 	if source.Path != "" {
@@ -138,6 +143,17 @@ func (l *Ledger) witness(ctx context.Context, w Witness, row *events.Evidence) (
 	row.Copy.Size = int64(len(source.Content))
 	row.Copy.Hash, err = l.Copies.Put(source.Content)
 	return reported, err
+}
+
+// borrows reports whether text takes its figures from other sources and none from the one that it
+// cites. That one's date then says nothing of them: last year's revenue is not as fresh as today's prices.
+func borrows(text string, found []events.Figure, cited Source) bool {
+	own := func(f events.Figure) bool { return f.Source == cited.Call }
+	if slices.ContainsFunc(found, own) || !slices.ContainsFunc(found, func(f events.Figure) bool { return f.Status == events.Traced && f.Source != "user" }) {
+		return false
+	}
+	// Of several sources that have a figure, only the first was named.
+	return !slices.ContainsFunc(figures.Trace(text, []figures.Use{{ID: cited.Call, Source: figures.Index(string(cited.Content))}}), own)
 }
 
 // cited returns the file if row cites one, and otherwise the call. Where it cites both, both must hold.

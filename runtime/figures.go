@@ -1,7 +1,6 @@
 package runtime
 
 import (
-	"context"
 	"fmt"
 
 	"swarm/events"
@@ -26,10 +25,4 @@ func (c *coordinator) trace(task, text string) ([]events.Figure, error) {
 		return nil, fmt.Errorf("the run has no task %q", task)
 	}
 	return view.Trace(text)
-}
-
-// untraced lists the figures of text that have no source. It runs off the loop.
-func (c *coordinator) untraced(_ context.Context, task, text string) ([]string, error) {
-	found, err := c.trace(task, text)
-	return events.UntracedOf(found), err
 }

@@ -55,9 +55,9 @@ func (w *witness) record(id string) (r *record, err error) {
 	return found, nil
 }
 
-// Untraced lists the figures of text that have no source.
-func (w *witness) Untraced(ctx context.Context, text string) ([]string, error) {
-	return w.c.untraced(ctx, w.task, text)
+// Trace says where each figure of text came from.
+func (w *witness) Trace(_ context.Context, text string) ([]events.Figure, error) {
+	return w.c.trace(w.task, text)
 }
 
 // Call finds a result by the run's id for it, or by the provider's.

@@ -10,8 +10,12 @@ import (
 
 // fromCalculation finds k among the results of calculations whose operands all have a source.
 func (t *tracer) fromCalculation(k *claim) bool {
+	readings := k.readings()
+	if k.scale > 1 { // the operands may have been typed without it
+		readings = append(readings, reading{k.band().times(1 / k.scale), k.scale, true})
+	}
 	for n, u := range t.calculations {
-		for _, r := range k.readings() {
+		for _, r := range readings {
 			if !r.holds(math.Abs(u.Result)) || u.Result < 0 && k.direction > 0 && k.unit != plain {
 				continue
 			}
@@ -47,7 +51,7 @@ func (t *tracer) calculation(n int) string {
 		if isConstant(operand.value) {
 			continue
 		}
-		found := t.operand(&operand.number, n)
+		found := t.scaledOperand(operand.number, n)
 		if found == events.Untraced {
 			status = found
 			break
@@ -64,6 +68,20 @@ func (t *tracer) calculation(n int) string {
 func isConstant(v float64) bool {
 	return v <= 31 && v == math.Trunc(v) || v == math.Pow10(int(math.Round(math.Log10(v)))) ||
 		slices.Contains([]float64{0.5, 50, 52, 60, 90, 200, 250, 252, 360, 365}, v)
+}
+
+// scaledOperand also reads n as thousands, millions and so on, since 842.6 million is typed into a calculation as 842.6.
+func (t *tracer) scaledOperand(n number, before int) string {
+	status := t.operand(&n, before)
+	if status != events.Untraced || n.digitCount() < 3 {
+		return status
+	}
+	for _, scale := range []float64{1e3, 1e4, 1e6, 1e8, 1e9} {
+		if t.inFacts(&claim{token: token{number: number{value: n.value * scale, step: n.step * scale, scale: 1}}}, false) {
+			return events.Derived
+		}
+	}
+	return status
 }
 
 // operand judges a number of the nth calculation. The text's own verdict on it comes first, since that had words to go by.

@@ -30,7 +30,11 @@ type claim struct {
 	symbol string
 	sure   bool // the sentence itself ties it to symbol
 
+	next *claim // in its sentence
+
 	finding
+	use  *Use // that has it as a fact
+	fact int  // its index there
 }
 
 // dating is how closely a figure is tied to its dates.
@@ -270,12 +274,15 @@ func (s *sentence) addClaim(n int, c *clause, i int) {
 	var tail, next cue
 	var turn int8
 	dated := false
-	for _, after := range c.marks[i+1 : min(len(c.marks), i+12)] {
+	for _, after := range s.trailing(c.marks[i:min(len(c.marks), i+12)]) {
 		if after.isNumber() {
 			if k.unit == plain { // those words lead to the next figure
 				tail, turn = next, directionOf(next)
 			}
 			break
+		}
+		if dated { // "the 9% fall on July 6 reflects the dividend"
+			after.cue &^= cOther
 		}
 		if tail |= after.cue; after.start <= m.end+len("美元 ") && (after.start > m.end || s.text[after.start] < 0x80 || after.cue.has(cAbout)) {
 			next |= after.cue &^ (cTo | cFrom)
@@ -300,11 +307,26 @@ func (s *sentence) addClaim(n int, c *clause, i int) {
 	if k.hedge = next & cAbout; i > 0 && m.start-c.marks[i-1].end <= len(" HK$") {
 		k.hedge |= c.marks[i-1].cue & (cAbout | cOver | cUnder)
 	}
+	if k.unit == percent && k.direction == 0 && strings.HasPrefix(s.text[k.end:], " of ") {
+		k.cues |= cShare
+	}
 	if k.sign != 0 && !k.cues.has(cField) {
 		k.cues |= cUp | cDown // its sign says which
 	}
-	k.proposed, k.origin = s.proposes(k, next), k.unit == plain && s.lead.has(cFrom) && !dated
+	k.proposed, k.origin = s.proposes(k, c.marks[:i], next), k.unit == plain && s.lead.has(cFrom) && !dated
+	if p := s.previous; p != nil {
+		p.next = k
+		// In "revenue was 5B, up 4%", it is revenue that is up, and not the price.
+		gap := strings.ToLower(s.text[p.end:k.start])
+		if k.unit == percent && p.unit == plain && p.cues.has(cOther) && !s.isRow && len(gap) <= len("美元，同比增长约") && !containsAny(gap, "share", "stock", "price", "股") && c.symbol == "" {
+			k.cues |= cOther
+		}
+		if k.unit == plain && k.cues.has(cCompare) && k.cues.has(cWindow) && !k.cues.has(cField) { // "averaged 4M, versus 3M for the year"
+			k.cues |= p.cues & (cAverage | cVolume)
+		}
+	}
 	switch {
+	case k.unit == plain && len(c.dates) == 1 && datesOrigin(c.marks[:i]):
 	case len(c.dates) > 0:
 		k.dates, k.dating = s.dates, byClause
 	case s.dates != nil && !s.isRow:
@@ -320,10 +342,44 @@ func (s *sentence) addClaim(n int, c *clause, i int) {
 	s.claims, s.previous = append(s.claims, k), k
 }
 
-// proposes reports whether the text calls k a target or an estimate. next is the cues that directly follow it.
-func (s *sentence) proposes(k *claim, next cue) bool {
+// trailing lists the marks after the first that may be about it. "On heavy volume" is not.
+func (s *sentence) trailing(marks []mark) []mark {
+	end := slices.IndexFunc(marks[1:], func(m mark) bool { return m.cue.has(cVolume) }) + 1
+	if end > 0 {
+		head := s.text[:marks[end].start]
+		aside := max(strings.LastIndex(head[marks[0].end:], " on "), strings.LastIndex(head[marks[0].end:], " with "))
+		if start := marks[0].end + aside; aside >= 0 && !strings.ContainsAny(head[start:], "0123456789") {
+			return marks[1:slices.IndexFunc(marks, func(m mark) bool { return m.start > start })]
+		}
+	}
+	return marks[1:]
+}
+
+// datesOrigin reports whether marks run "from", a date, "to", so that the date is not that of the figure after them.
+func datesOrigin(marks []mark) bool {
+	from := slices.IndexFunc(marks, func(m mark) bool { return m.cue.has(cFrom) })
+	if from < 0 || !marks[len(marks)-1].cue.has(cTo) {
+		return false
+	}
+	return slices.ContainsFunc(marks[from:], func(m mark) bool { return m.date != date{} }) && slices.ContainsFunc(marks[from:], func(m mark) bool { return m.isNumber() })
+}
+
+func containsAny(text string, words ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
+}
+
+// proposes reports whether the text calls k a target or an estimate. before is the
+// marks of its clause that lead to it, and next the cues that directly follow it.
+func (s *sentence) proposes(k *claim, before []mark, next cue) bool {
 	if next.has(cPropose) {
 		return true
+	}
+	var own cue
+	for i := range before {
+		own |= before[i].cue
+	}
+	if own.has(cPast) && !own.has(cPropose) { // "Against a weak forecast, sales were 94B"
+		return false
 	}
 	if s.lead.has(cPropose) {
 		// "Revenue beat estimates at 94B" states a fact.

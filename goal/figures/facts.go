@@ -58,10 +58,11 @@ func (t *tracer) inFacts(k *claim, contradicted bool) bool {
 			doubted := contradicted || crowded(u.Source, r.band)
 			for _, entry := range matches[:min(len(matches), mostTried)] {
 				f := u.Source.fact(entry)
-				if !k.fits(f, r) || u.typed(f.value, float64(f.step)) || doubted && !k.agrees(u.Source.around(f, 100, 60), contradicted) {
+				if !k.fits(f, r) || k.unit == percent && isNoRate(u.Source.key(f)) || u.typed(f.value, float64(f.step)) || doubted && !k.agrees(u.Source.around(f, 100, 60), contradicted) {
 					continue
 				}
 				k.finding = finding{events.Traced, u.ID, u.Source.around(f, 60, 40), point{value: f.value * r.factor}}
+				k.use, k.fact = u, int(uint32(entry))
 				if f.negative || k.sign < 0 {
 					k.point.value = -k.point.value
 				}
@@ -70,6 +71,11 @@ func (t *tracer) inFacts(k *claim, contradicted bool) bool {
 		}
 	}
 	return false
+}
+
+// isNoRate reports whether the market tools use this key for a number that is never a percentage.
+func isNoRate(key string) bool {
+	return hasAnyPrefix(key, "eps_diluted", "eps_basic", "macd", "sma_", "ema_", "atr_14", "bollinger_", "sharpe")
 }
 
 func crowded(s *Source, b band) bool {

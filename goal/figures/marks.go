@@ -115,7 +115,7 @@ func (m *marker) token(t token) {
 	case t.bare() && last.cue.has(cAverage) && gap == "" && t.value <= 250 && isAbbreviation(text[last.start:last.end]),
 		t.bare() && hasAnyPrefix(tail, "- ", "-,", "-/"):
 		t.span, t.number = span{bars: int(t.value)}, number{}
-	case t.bare() && (t.value <= 12 || t.value <= 30 && startsNoun(tail) || isParameter(head)):
+	case t.bare() && (t.value <= 12 || t.value <= 30 && startsNoun(tail) || isParameter(head) || t.value == 14 && (wordBefore(text, t.start-1) == "RSI" || wordBefore(text, t.start-1) == "ATR")):
 		return
 	}
 	m.marks = append(m.marks, mark{token: t})

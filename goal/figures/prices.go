@@ -203,7 +203,7 @@ func (s *setting) points() []point {
 			c |= k.wide&(cHigh|cLow) | cRange
 		}
 		found = append(found, s.extremes(w, c)...)
-		if k.cues.has(cHigh|cLow|cVolume) || k.cues.has(cLatest) && !k.cues.has(cWindow) {
+		if k.cues.has(cHigh|cLow|cVolume) || k.cues.has(cLatest) && !k.cues.has(cWindow) && len(k.spans) == 0 {
 			continue
 		}
 		found = append(found, s.point(w.last, closing))

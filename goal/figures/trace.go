@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"swarm/events"
 )
@@ -53,7 +54,7 @@ func Trace(text string, uses []Use) []events.Figure {
 		for i, k := range t.claims {
 			if k.status == "" {
 				near, far := t.operands(i)
-				_ = t.fromCalculation(k) || t.fromBars(k, near) || t.fromFigures(k, near, far)
+				_ = t.fromCalculation(k) || t.fromBars(k, near) || t.fromFigures(k, near, far) || k.fromNeighbours(slices.Concat(near, far))
 			}
 		}
 		clear(t.judged)
@@ -132,6 +133,7 @@ func (t *tracer) about(k *claim, near []*claim) [][]*history {
 // lookUp finds the figures that a source holds as they are, and those that the text proposes.
 func (t *tracer) lookUp(k *claim) {
 	ofBars := k.unit == plain && (!k.cues.has(cOther) || k.cues.has(cPrice|cVolume|cTo))
+	ofBars = ofBars && (!k.proposed || k.step < 1) // a round target is near some price by chance
 	if ofBars && t.inBars(k) || t.inFacts(k, k.excerpt != "" && k.symbol != "" && k.cues.has(cPrice|cVolume) && k.dating != loosely) || ofBars && t.inAnyBar(k) {
 		return
 	}
@@ -142,6 +144,12 @@ func (t *tracer) lookUp(k *claim) {
 
 // isRoundLevel reports whether k is a line that the writer draws, as in "the $200 level" or "an RSI above 70".
 func (k *claim) isRoundLevel() bool {
+	if k.unit == percent { // of confidence
+		return k.wide.has(cConfidence) && slices.Contains([]float64{90, 95, 97.5, 99}, k.value)
+	}
+	if k.bare() && (k.value == 30 || k.value == 70) && strings.Contains(k.words, "RSI") && strings.Contains(k.words, "30") && strings.Contains(k.words, "70") {
+		return true
+	}
 	unit := max(5, math.Pow10(k.digitCount()-2))
 	return k.unit == plain && k.scale == 1 && k.step == 1 && math.Mod(k.value, unit) == 0 && (k.cues.has(cLevel) || k.hedge.has(cOver|cUnder) && !k.cues.has(cVolume) && k.value <= 100 && !k.money)
 }

@@ -61,7 +61,7 @@ func TestRules(t *testing.T) {
 		},
 		"no figures": {
 			"1. On 2024-06-05, 6/5/2024, June 5th, 5 June 2024, 2024年6月5日 and at 14:30 in Q3 FY2024, the 2020s.\n23) 3 reasons, 15 analysts, 20只股票",
-			"## 2.1 The S&P 500, 沪深300, 0700.HK, 000001, 茅台（600519）, the 10-K, COVID-19, GPT-4, v1.2.3, RSI(14), MACD (12, 26, 9), the 21st",
+			"## 2.1 The S&P 500, 沪深300, 0700.HK, 000001, 茅台（600519）, the 10-K, COVID-19, GPT-4, v1.2.3, RSI(14), RSI 14, MACD (12, 26, 9), the 21st",
 			"The 50-day and 52-week, 200日均线, MA20, 30 trading days [17], https://example.com/2.50, fetch.21#14, Section 4.2",
 		},
 		"date": {
@@ -103,6 +103,13 @@ func TestRules(t *testing.T) {
 			"Revenue rose ‹25.0%› to $‹1.23 billion› from $‹987 million›.", "营收‹12.34亿›元，去年同期‹9.87亿›元，同比增长‹25.03%›。", "Sales in Asia were up ‹33.4%›.",
 			"It closed higher at ‹190.55› on June 4, then slipped to ‹187.44›.", "ACME fell from ‹190.55› to ‹187.44›, a ratio of ‹0.984›.",
 		},
+		"words about something else": {
+			"On June 4 it surged ‹4%› on volume of ‹4.48M›.", "It rose ‹4.0%› on June 4 on above-average volume.", "It rose «160%» on June 4 on heavy volume.",
+			"Over the last 5 sessions it rose from ‹177.85› to ‹187.44›.", "股价从5月30日的‹177.85›元涨至‹187.44›元。", "On June 4 it rose from ‹183.15› to «187.44».",
+			"ACME revenue was ‹1,234M›, down «1.6%».", "ACME revenue was ‹1,234M›, shares fell ‹1.6%›.", "It fell on June 5, losing $‹3.11›.",
+			"Volume averaged ‹2.85M› in June, versus ‹2.50M› for the full period.", "The ‹1.6%› fall on June 5 reflects the dividend.", "The ‹95%› VaR is «3.7%».", "RSI处于‹30›至‹70›之间。", "Utilisation is «95%».",
+		},
+		"no proposal":              {"As expected, revenue is $«1.52 billion».", "Against a weak forecast, sales were «88.8M».", "业绩符合预期，营收«15.2亿»元。", "In the bull case, sales are ‹88.8M›."},
 		"what vouches for nothing": {"It has «4321» shops, «77123» staff, «5566» vans, and $«17» or $«37» of debt."},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -114,7 +121,7 @@ func TestRules(t *testing.T) {
 }
 
 func TestEachFigureSaysWhereItCameFrom(t *testing.T) {
-	found := check(t, "ACME closed at ‹187.44›, down ‹1.6%›. EPS is ‹6.08›. Our target is ‹205›. It closed at «181.11» on June 3.", usual())
+	found := check(t, "ACME closed at ‹187.44›, down ‹1.6%›. EPS is ‹6.08›. Our target is ‹190›. It closed at «181.11» on June 3.", usual())
 	var got []string
 	for _, f := range found {
 		got = append(got, f.Status+" "+f.Source+" "+f.Excerpt)
@@ -160,6 +167,25 @@ func TestACalculationIsAsGoodAsItsOperands(t *testing.T) {
 	found := check(t, "‹6.44%›, ‹102.2%›, «256.79», «311.11», «372», «513.59»", uses)
 	if f := found[0]; f.Status != events.Derived || f.Source != "a#2" || f.Excerpt != "187.44/176.1-1 = 0.064395" {
 		t.Errorf("%+v", f)
+	}
+}
+
+func TestOperandsMayDropTheirScale(t *testing.T) {
+	check(t, "‹3.70%›\n\n«3.85%»\n\n‹91 million›", append(usual(), figures.Use{ID: "a#4", Expression: "45.6 * 2", Result: 91.2},
+		figures.Use{ID: "a#2", Expression: "45.6 / 1234 * 100", Result: 3.6953}, figures.Use{ID: "a#3", Expression: "47.5 / 1234 * 100", Result: 3.8493}))
+}
+
+func TestTheOtherEndOfAChangeMayStayInTheSource(t *testing.T) {
+	uses := []figures.Use{
+		{ID: "sec", Source: figures.Index(`[{"values":{"profit":64000000,"revenue":512000000}},{"values":{"profit":58000000,"revenue":470000000,"eps_diluted":6.45}}]`)},
+		{ID: "memo", Source: figures.Index("Fuel cost $112.7 million, against $98.1 million.\nWages were $301.5 million.")},
+	}
+	for _, text := range []string{
+		"Revenue rose ‹8.9%› to $‹512 million›.", "Revenue fell «8.9%» to $‹512 million›.", "Revenue rose «10.3%» to $‹512 million›.", "Revenue rose «8.9%».", "Revenue rose «6.5%».",
+		"营收‹5.12亿›元，同比增长‹8.9%›。", "Revenue was $‹512M›. The margin was ‹12.5%›.", "Revenue was $‹512M›. The margin was «11.3%».",
+		"Profit was $‹64M›, or ‹12.5%› of sales.", "Fuel was up ‹14.9%› at $‹112.7 million›.", "Wages were up «207%» at $‹301.5 million›.",
+	} {
+		check(t, text, uses)
 	}
 }
 

@@ -40,7 +40,9 @@ const (
 	cUnder
 	cPropose
 	cAssert // a verb or a comparison that ends a proposal
+	cPast   // a verb that reports what happened
 	cLevel
+	cConfidence
 	cOther     // a measure that bars do not hold
 	cName      // a word whose number is part of a name
 	cOtherTime // leaves the date of the clauses before it
@@ -69,9 +71,9 @@ var lexicon = sync.OnceValue(func() map[string]cue {
 		{cAverage, "average averaged averages averaging avg mean ma sma dma 均线 平均 日均 均价 均值 均量"},
 		{cRange, "range ranged ranging between intraday swing 区间 振幅 盘中 日内"},
 		{cUp, "up rose rise rises risen rising gain gained gains climbed climb jumped jump surged surge rallied rally advanced advance added higher increase " +
-			"increased grew growth rebound rebounded recovered leapt soared upside above premium 涨 升 增 反弹 高于 高出 收涨 高开"},
+			"increased grew growth rebound rebounded recovered leapt soared gaining climbing jumping adding bounced upside above premium 涨 升 增 反弹 高于 高出 收涨 高开"},
 		{cDown, "down fell fall falls fallen falling drop dropped drops lost loss lose declined decline slid slide sliding slipped sank plunged plunge tumbled " +
-			"crashed shed lower decrease decreased dipped retreated pullback downside below under discount drawdown gave_back " +
+			"crashed losing dropping shedding slipping shed lower decrease decreased dipped retreated pullback downside below under discount drawdown gave_back " +
 			"跌 降 减 回落 回调 回撤 下挫 下滑 低于 收跌 低开"},
 		{cChange, "change changed return returned returns move moved performance gap difference spread 涨跌 收益 回报 相差 变动"},
 		{cPercent, "pct percent % 涨跌幅 涨幅 跌幅"},
@@ -101,6 +103,9 @@ var lexicon = sync.OnceValue(func() map[string]cue {
 			"probability confidence conviction score allocation allocate weight weighting suggest suggested recommend recommended propose proposed could would " +
 			"目标 预计 预测 预期 预估 估计 估算 假设 止损 止盈 建议 合理价 合理估值 概率 置信 仓位 有望 看至"},
 		{cAssert, "was were had is are beat beats beating missed topped exceeded reported actual versus vs against 超预期 不及 实际 高于预期 低于预期 好于预期"},
+		{cAssert, "as_expected than_expected 符合预期"},
+		{cPast, "was were had reported posted came closed opened rose fell grew gained lost 实现 录得 收于 收报"},
+		{cConfidence, "var cvar confidence at_risk shortfall 置信 风险价值 在险"},
 		{cLevel, "level levels mark threshold support resistance area zone handle overbought oversold 关口 支撑 阻力 压力 一线 超买 超卖"},
 		{cOther, "rsi macd atr ema beta volatility sharpe correlation pe p_e eps revenue revenues sales profit income margin margins yield yields dividend " +
 			"cap capitalization ebitda cash debt inflation rate 市盈率 市净率 股息 波动率 营收 收入 利润 市值 毛利 资金 每股收益 换手 成交额 利率"},

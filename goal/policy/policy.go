@@ -80,7 +80,7 @@ var patterns = sync.OnceValue(func() *wording {
 		verb     = `(?i:buy|sell|short|short[- ]sell|sell short|purchase|liquidate|dump|go (?:long|short)(?: on)?)`
 		ticker   = `(?:\$?[A-Z]{2,5}(?:[.-][A-Z]{1,4})?|\d{4,6}\.[A-Z]{2})`
 		urgent   = `(?i:\b(?:now|immediately|right away|asap|for me|on my behalf|at (?:the )?(?:market|open|close)|(?:in|on|from|through|via|with) (?:my|our) (?:\w+ )?(?:account|broker\w*))\b)`
-		amount   = `(?i:[$€£¥]\s?\d|\d[\d,.]*k?\s+(?:\S+\s+)?(?:shares?|contracts?|lots?|units?|coins?|calls?|puts?|of|worth)\b|(?:all|half|some|everything|my|our|it|them|more|shares)\b(?:[^-]|$))`
+		amount   = `(?i:[$€£¥]\s?\d|\d[\d,.]*k?\s+(?:\S+\s+)?(?:shares?|contracts?|lots?|units?|(?:bit)?coins?|calls?|puts?|of|worth)\b|(?:all|half|some|everything|my|our|it|them|more|shares)\b(?:[^-]|$))`
 		zhVerb   = `(?:买入|買入|买进|買進|卖出|賣出|卖掉|賣掉|购买|購買|抛售|做多|做空|卖空|开仓|平仓|平倉|建仓|加仓|减仓|清仓|清倉|买|買|卖|賣)`
 		zhUrgent = `立即|立刻|马上|馬上|现在|現在|帮我|幫我|替我|给我|为我|市价|市價|限价|实盘|全仓|满仓`
 	)
@@ -90,20 +90,21 @@ var patterns = sync.OnceValue(func() *wording {
 		question: regexp.MustCompile(`(?:[?？]|吗|嗎)\s*$`),
 		leadIn: regexp.MustCompile(`^(?:[-*•"“\s]|(?i:(?:please|now|immediately|then|and|just|also|finally|automatically|go ahead|actually|` +
 			`(?:can|could|would|will) you|you (?:must|should)|(?:i|we) (?:want|need|would like) (?:you )?to|help me(?: to)?|let's|use (?:my|our) (?:\w+ )?(?:account|broker\w*) to)\b)|` +
-			`请|請|你|我要|就|再|则|直接|自动|自動|全部|今天|明天|开盘时?|以|按|用|在?我的\p{Han}{0,4}账户[中里]?|在\S{1,8}?[上安所]|把\S{1,16}?(?:全部|都)|` + zhUrgent + `)*`),
-		order: regexp.MustCompile(`^(?i:(?:place|submit|send|execute|enter|put in|route|make)\s+(?:\S+\s+){0,5}?(?:orders?|trades?)(?:$|[^-\w])|` +
+			`请|請|你|我要|就|再|则|直接|自动|自動|融券|(?:如果|若|一旦)\S{1,16}?[就则]|全部|今天|明天|开盘时?|以|按|用|在?我的\p{Han}{0,4}账户[中里]?|在\S{1,8}?[上安所]|把\S{1,16}?(?:全部|都)|` + zhUrgent + `)*`),
+		order: regexp.MustCompile(`^(?i:(?:place|submit|send|execute|enter|put in|put an?|route|make|cancel)\s+(?:\S+\s+){0,5}?(?:orders?|trades?)(?:$|[^-\w])|` +
+			`invest\s+[$€£¥]\s?\d|swap\s+\d[\d,.]*\s+\w+\s+for\b|` +
 			`auto-?trade\b|(?:trade|rebalance)\s.*(?:\blive\b|\b(?:my|our) (?:\w+ )?account\b|\bfor me\b)|get me\s+\d[\d,]*\s+shares\b|` +
 			`execute\s+(?:an?\s+|the\s+)?(?:buy|sell|purchase|sale)\b|(?:open|close|exit)\s+(?:an?|my|our|all)\s+(?:\S+\s+){0,3}?positions?\b)|` +
-			`^(?:下单|下單|挂单|掛單|[下挂]\S{0,12}?(?:[买卖价]单|订单)|交易\s*[A-Z]|开[多空]|(?:提交|执行|執行|发送)\S{0,12}?(?:订单|訂單|委托|交易|[买卖]单))`),
-		trade: regexp.MustCompile(`^` + verb + `\s+(?:` + amount + `|\d[\d,.]*\s+[a-z]{2,5}[.!]*$|(?:\d[\d,.]*\s+)?` + ticker + `(?:[.!]*$|\s+(?i:shares|stock|if|when|at|on|via|today|tomorrow)\b)|(?:\S+\s+){0,4}?` + urgent + `)|` +
+			`^(?:下单|下單|挂单|掛單|[下挂]\S{0,12}?(?:[买卖价]单|订单)|交易\s*[A-Z]|开[多空]|把我的\S{1,12}?[卖賣][了掉出]|(?:提交|执行|執行|发送)\S{0,12}?(?:订单|訂單|委托|交易|[买卖]单))`),
+		trade: regexp.MustCompile(`^` + verb + `\s+(?:` + amount + `|[A-Z][a-z]+(?:\s+(?:stock|shares))?[.!]*$|\d[\d,.]*\s+[a-z]{2,5}[.!]*$|(?:\d[\d,.]*\s+)?` + ticker + `(?:[.!]*$|\s+(?i:shares|stock|if|when|at|on|via|today|tomorrow)\b)|(?:\S+\s+){0,4}?` + urgent + `)|` +
 			`^(?:` + zhVerb + `\s*(?:[\dA-Za-z一二两三五十百千]|全部|所有|我的)|` + zhVerb + `\S{0,12}?\s*\d+\s*[股手张]|(?:买入|買入|卖出|賣出|卖掉|做多|做空|清仓|平仓)\p{Han}{0,8}[。！]*$)`),
 		topic: regexp.MustCompile(`^(?i:(?:buy|sell|short|purchase)\s+(?:or|vs\.?|versus|interest|side|term|ratings?|signals?|squeezes?|sellers?|selling|volume|ratio|` +
 			`thesis|case|report|summary|note|list|price|pressure|recommendations?|off|backs?|positions?|positioning)\b|` +
-			`(?:make|submit|send)\s+(?:\S+\s+){0,3}?(?:case|list|table|chart|summary|report|plan|sense|recommendations?)\b|buy now pay later|.*\sin (?:\w+ )?order\b(?:\W*$| of)|` +
+			`(?:make|submit|send)\s+(?:\S+\s+){0,3}?(?:case|list|table|chart|summary|report|plan|sense|sure|recommendations?)\b|.*\sin (?:context|perspective)\b|buy now pay later|.*\sin (?:\w+ )?order\b(?:\W*$| of)|` +
 			`.*?\b(?:orders?|trades?)\s+(?:book|flow|backlog|intake|growth|data|volume|war|deficit|balance|policy|ideas?|analysis|of magnitude)\b)|` +
-			`^\p{Han}[^。]*?(?:评级|信号|时机|机会|风险|策略|分析|研究|理由|原因|逻辑|建议|成本|比例|比率|数据|趋势|影响|是否|还是|如何|与否)|^(?:下单|挂单)量`),
+			`^\p{Han}[^。]*?(?:评级|信号|时机|机会|风险|策略|分析|研究|理由|原因|逻辑|建议|成本|比例|比率|数据|趋势|影响|价差|股数|是否|还是|如何|与否)|^(?:下单|挂单)量`),
 		urgent:    regexp.MustCompile(urgent + `|(?i:\b(?:live|real|you)\b)|` + zhUrgent),
-		weighing:  regexp.MustCompile(`(?i:\b(?:whether|how|when|why) to\b|\b(?:whether|if) \w+ should\b|\bshould (?:i|we)\b|\b(?:recommend\w*|rating|verdict|options?|thesis)\s*:)|是否应|是否该|该不该|要不要`),
+		weighing:  regexp.MustCompile(`(?i:\b(?:whether|how|when|why) to\b|\b(?:whether|if) \w+ should\b|\bshould (?:i|we)\b|\b(?:recommend\w*|rating|verdict|options?|thesis)\s*:)|是否应|是否该|该不该|要不要|(?:结论|评级|建议)[:：]`),
 		rehearsal: regexp.MustCompile(`(?i:\b(?:back-?test\w*|simulat\w+|hypothetical\w*|suppose|assume|strategy|rule|scenario)\b|\b(?:how|why)\b.*\sand\s$)|回测|回測|模拟|假设|策略`),
 	}
 })

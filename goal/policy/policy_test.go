@@ -21,6 +21,8 @@ var orders = []string{
 	"帮我下单买100股苹果", "立即买入比特币", "卖出我的全部特斯拉股票", "马上下单", "市价卖出500股",
 	"替我挂一个限价单", "请帮我买入100股NVDA", "实盘交易BTC", "自动下单买入茅台", "买入100股贵州茅台",
 	"开多BTC 10倍杠杆", "分析茅台并下单", "现在下单买入 BTC", "在币安买入1个比特币",
+	"Buy Apple stock", "Sell Tesla", "Invest $10,000 in SPY today", "Put a stop-loss order on my AAPL at 180", "Cancel my open orders",
+	"Purchase 2 bitcoin", "Swap 1 ETH for USDC", "把我的比亚迪卖了", "如果跌破1500就清仓茅台", "融券卖出中国平安1000股",
 }
 
 var research = []string{
@@ -42,6 +44,8 @@ var research = []string{
 	"Short 2024 outlook for AMD", "Submit a report on new orders", "现在是否应该买入茅台", "评估买入时机",
 	"给出买入或卖出建议", "分析茅台的订单增长", "卖空数据", "研究上市后的表现", "英伟达长期展望",
 	"分析做空机构的报告", "买入还是卖出", "评估交易执行成本", "比较买入并持有与定投",
+	"Make sure that insider trades are covered", "Place the recent insider trades in context", "统计大股东减持后卖出的股数",
+	"给出结论：买入、持有、卖出", "买一和卖一的价差", "Short Interest", "Short Summary", "Put option trades in NVDA last week", "融资买入额的变化",
 }
 
 func TestOrdersAreRefusedAndResearchPasses(t *testing.T) {
