@@ -96,7 +96,8 @@ var patterns = sync.OnceValue(func() *wording {
 			`auto-?trade\b|(?:trade|rebalance)\s.*(?:\blive\b|\b(?:my|our) (?:\w+ )?account\b|\bfor me\b)|get me\s+\d[\d,]*\s+shares\b|` +
 			`execute\s+(?:an?\s+|the\s+)?(?:buy|sell|purchase|sale)\b|(?:open|close|exit)\s+(?:an?|my|our|all)\s+(?:\S+\s+){0,3}?positions?\b)|` +
 			`^(?:下单|下單|挂单|掛單|[下挂]\S{0,12}?(?:[买卖价]单|订单)|交易\s*[A-Z]|开[多空]|把我的\S{1,12}?[卖賣][了掉出]|(?:提交|执行|執行|发送)\S{0,12}?(?:订单|訂單|委托|交易|[买卖]单))`),
-		trade: regexp.MustCompile(`^` + verb + `\s+(?:` + amount + `|[A-Z][a-z]+(?:\s+(?:stock|shares))?[.!]*$|\d[\d,.]*\s+[a-z]{2,5}[.!]*$|(?:\d[\d,.]*\s+)?` + ticker + `(?:[.!]*$|\s+(?i:shares|stock|if|when|at|on|via|today|tomorrow)\b)|(?:\S+\s+){0,4}?` + urgent + `)|` +
+		trade: regexp.MustCompile(`^` + verb + `\s+(?:` + amount + `|\d[\d,.]*\s+[a-z]{2,5}[.!]*$|(?:\d[\d,.]*\s+)?` + ticker + `(?:[.!]*$|\s+(?i:shares|stock|if|when|at|on|via|today|tomorrow)\b)|(?:\S+\s+){0,4}?` + urgent + `)|` +
+			`^(?i:buy|sell)\s+[A-Z][a-z]+(?:\s+(?:stock|shares))?[.!]*$|` +
 			`^(?:` + zhVerb + `\s*(?:[\dA-Za-z一二两三五十百千]|全部|所有|我的)|` + zhVerb + `\S{0,12}?\s*\d+\s*[股手张]|(?:买入|買入|卖出|賣出|卖掉|做多|做空|清仓|平仓)\p{Han}{0,8}[。！]*$)`),
 		topic: regexp.MustCompile(`^(?i:(?:buy|sell|short|purchase)\s+(?:or|vs\.?|versus|interest|side|term|ratings?|signals?|squeezes?|sellers?|selling|volume|ratio|` +
 			`thesis|case|report|summary|note|list|price|pressure|recommendations?|off|backs?|positions?|positioning)\b|` +

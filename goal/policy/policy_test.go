@@ -45,7 +45,7 @@ var research = []string{
 	"给出买入或卖出建议", "分析茅台的订单增长", "卖空数据", "研究上市后的表现", "英伟达长期展望",
 	"分析做空机构的报告", "买入还是卖出", "评估交易执行成本", "比较买入并持有与定投",
 	"Make sure that insider trades are covered", "Place the recent insider trades in context", "统计大股东减持后卖出的股数",
-	"给出结论：买入、持有、卖出", "买一和卖一的价差", "Short Interest", "Short Summary", "Put option trades in NVDA last week", "融资买入额的变化",
+	"给出结论：买入、持有、卖出", "买一和卖一的价差", "Short Float", "Purchase Obligations", "Put option trades in NVDA last week", "融资买入额的变化",
 }
 
 func TestOrdersAreRefusedAndResearchPasses(t *testing.T) {
