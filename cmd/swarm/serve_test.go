@@ -320,7 +320,7 @@ model: script/turns.yaml
 agents: [{id: a}]
 tasks: [{id: each, agent_id: a, prompt_template: "{item}", for_each: 1..120, max_failures: 1}]
 `)
-	swarmtest.Contains(t, p.Run(0, "run", "task.yaml").Err.String(), "1 of 1 tasks")
+	swarmtest.Contains(t, p.Run(0, "run", "task.yaml").Err.String(), "1 of 1 tasks", "each completed without 1 of its 120 items")
 	s := startSite(p)
 	s.has(http.StatusOK, "GET /runs/latest", "", "1 of 1", "with items and rounds: 1 failed, 119 completed", "1–50 of 120", "1 task failed.", "99 more results")
 	s.has(http.StatusOK, "GET /runs/latest/tasks/each?offset=100", "", "101–120 of 120", `id="task-each.120"`)

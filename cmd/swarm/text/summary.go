@@ -19,6 +19,17 @@ func Outcome(s *swarm.State) string {
 	if s.Reason == swarm.ReasonBudget && s.Goal != nil && len(s.Goal.Open()) > 0 {
 		out += "the goal still lacks:\n" + Safe(swarm.OpenCriteria(s.Goal)) + "\n"
 	}
+	for _, t := range s.Roots {
+		failed := 0
+		for _, item := range t.Children {
+			if item.Status == swarm.Failed {
+				failed++
+			}
+		}
+		if failed > 0 && t.Status == swarm.Completed {
+			out += fmt.Sprintf("%s completed without %d of its %d items, which failed\n", t.ID, failed, len(t.Children))
+		}
+	}
 	for _, t := range s.Finals() {
 		if len(t.Untraced) > 0 {
 			out += fmt.Sprintf("no source was found for these figures in %s: %s\n", t.ID, OneLine(strings.Join(t.Untraced, "; "), maxLine))

@@ -48,11 +48,11 @@ func Listen(address string) (net.Listener, error) {
 }
 
 type server struct {
-	store  store.Store
-	token  string
-	root   string // what every address in its pages starts with
-	runs   *folds
-	pages  *template.Template
+	store store.Store
+	token string
+	root  string // what every address in its pages starts with
+	runs  *folds
+	pages *template.Template
 }
 
 // Serve answers on listener until ctx ends.
