@@ -19,16 +19,16 @@ func slowModel(b *testing.B, latency time.Duration, answer func(*call) reply) *s
 	})
 }
 
-// BenchmarkScaling times whole runs of 160 three-turn tasks at 250 ms a turn, on three nodes.
+// BenchmarkScaling times whole runs of 48 three-turn tasks at a second a turn, on three nodes.
 func BenchmarkScaling(b *testing.B) {
-	m := slowModel(b, 250*time.Millisecond, noteTaker)
+	m := slowModel(b, time.Second, noteTaker)
 	_, url := startCluster(b)
 	hired, took := 0, map[int]time.Duration{}
 	for _, workers := range []int{1, 4} {
 		for ; hired < workers; hired++ {
 			startWorker(b, m, "--nats", url, "--concurrency", "4")
 		}
-		p, began := swarmtest.NewProject(b, "task.yaml", team(160, "")), time.Now()
+		p, began := swarmtest.NewProject(b, "task.yaml", team(48, "")), time.Now()
 		p.Run(0, "run", "task.yaml", "--nats", url, "--no-local-worker")
 		took[workers] = time.Since(began)
 		b.ReportMetric(took[workers].Seconds(), fmt.Sprintf("s/%d-workers", workers))
@@ -77,7 +77,12 @@ func BenchmarkFleet(b *testing.B) {
 				hands = append(hands, startWorker(b, m, "--nats", url))
 			}
 			p := swarmtest.NewProject(b, "task.yaml", team(load.tasks, fmt.Sprint("concurrency: ", 16*load.workers)))
-			run := p.Run(0, "run", "task.yaml", "--nats", url, "--no-local-worker")
+			run := p.Start("run", "task.yaml", "--nats", url, "--no-local-worker")
+			select {
+			case <-run.Done():
+			case <-time.After(10 * time.Minute):
+			}
+			run.Exits(0)
 			log := must(open(b, url).JS.Stream(b.Context(), "SWARM_RUN_"+runID(b, run))).CachedInfo().State
 			began := time.Now()
 			swarmtest.NewProject(b).Run(0, "resume", "--nats", url)
