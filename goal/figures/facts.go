@@ -61,7 +61,7 @@ func (t *tracer) inFacts(k *claim, contradicted bool) bool {
 				if !k.fits(f, r) || k.unit == percent && isNoRate(u.Source.key(f)) || u.typed(f.value, float64(f.step)) || doubted && !k.agrees(u.Source.around(f, 100, 60), contradicted) {
 					continue
 				}
-				k.finding = finding{events.Traced, u.ID, u.Source.around(f, 60, 40), point{value: f.value * r.factor}}
+				k.finding = finding{events.Traced, u.ID, u.Source.excerpt(f), point{value: f.value * r.factor}}
 				k.use, k.fact = u, int(uint32(entry))
 				if f.negative || k.sign < 0 {
 					k.point.value = -k.point.value

@@ -106,6 +106,24 @@ func (s *Source) around(f *fact, before, after int) string {
 	return strings.Join(strings.Fields(strings.ToValidUTF8(text[start:end], "")), " ")
 }
 
+// excerpt is what a reader is shown of a fact's place. Of JSON that is whole fields, without their quotes.
+func (s *Source) excerpt(f *fact) string {
+	text := s.texts[f.text]
+	before, after := text[max(0, int(f.at)-90):f.at], text[f.at:min(len(text), int(f.at)+60)]
+	end := strings.IndexAny(after, `"}`)
+	if end < 0 || s.key(f) == "" {
+		return s.around(f, 60, 40)
+	}
+	// The fields before it in the same object often say what it is a figure of.
+	if start := strings.LastIndexAny(before, "{}[]"); start >= 0 {
+		before = before[start+1:]
+	} else if start := strings.Index(before, `,"`); start >= 0 {
+		before = before[start+1:]
+	}
+	plain := strings.NewReplacer(`":`, ": ", `,"`, ", ", `"`, "").Replace(before + strings.TrimRight(after[:end], ", \t\r\n"))
+	return strings.Join(strings.Fields(strings.ToValidUTF8(plain, "")), " ")
+}
+
 // column is what a key or a heading says of the values under it.
 type column struct {
 	field field

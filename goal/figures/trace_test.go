@@ -128,7 +128,7 @@ func TestEachFigureSaysWhereItCameFrom(t *testing.T) {
 	}
 	for i, want := range []string{
 		"traced prefetch 187.44 (ACME close 2024-06-05)", "derived prefetch 187.44 (ACME close 2024-06-05) / 190.55 (ACME close 2024-06-04) - 1",
-		"traced a#1 ", "proposed", "untraced  the data has 183.15 (ACME close 2024-06-03)",
+		"traced a#1 net_income: -45600000, gross_margin: 0.4631, return_pct: -17.25, eps: 6.08", "proposed", "untraced  the data has 183.15 (ACME close 2024-06-03)",
 	} {
 		if !strings.HasPrefix(got[i], want) {
 			t.Errorf("got %q, want %q", got[i], want)
