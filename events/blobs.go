@@ -29,6 +29,26 @@ func Hash(content []byte) string {
 	return hex.EncodeToString(sum[:])
 }
 
+// HashFile names the content of the file at path, in constant memory.
+func HashFile(path string) (string, error) {
+	if info, err := os.Stat(path); err != nil {
+		return "", err
+	} else if !info.Mode().IsRegular() { // opening a pipe would block
+		return "", ErrIrregular
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	sum := sha256.New()
+	_, err = io.Copy(sum, file)
+	return hex.EncodeToString(sum.Sum(nil)), err
+}
+
+// ErrIrregular is HashFile's error for a folder, a pipe or a device.
+var ErrIrregular = errors.New("no regular file")
+
 // IsHash reports whether s is a hash, and so safe in a path or a subject.
 func IsHash(s string) bool {
 	return len(s) == 2*sha256.Size && strings.Trim(s, "0123456789abcdef") == ""

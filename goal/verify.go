@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -220,20 +218,9 @@ func (l *Ledger) original(e *events.Evidence) string {
 
 // hashFile is empty for a file that does not exist, and no hash for one that cannot be read.
 func hashFile(path string) string {
-	const unreadable = "unreadable"
-	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-		return ""
-	} else if err != nil || !info.Mode().IsRegular() {
-		return unreadable
+	hash, err := events.HashFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "unreadable"
 	}
-	file, err := os.Open(path)
-	if err != nil {
-		return unreadable
-	}
-	defer file.Close()
-	sum := sha256.New()
-	if _, err := io.Copy(sum, file); err != nil {
-		return unreadable
-	}
-	return hex.EncodeToString(sum.Sum(nil))
+	return hash
 }

@@ -1,11 +1,8 @@
 package audit
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -206,22 +203,14 @@ const changed = "does not match its hash"
 
 // compare says what is wrong with the file at path, or is empty.
 func compare(path, hash string) string {
-	info, err := os.Stat(path)
-	if errors.Is(err, fs.ErrNotExist) {
+	switch got, err := events.HashFile(path); {
+	case errors.Is(err, fs.ErrNotExist):
 		return "is missing"
-	} else if err == nil && !info.Mode().IsRegular() {
+	case errors.Is(err, events.ErrIrregular):
 		return "is no regular file"
-	}
-	sum := sha256.New()
-	file, err := os.Open(path)
-	if err == nil {
-		defer file.Close()
-		_, err = io.Copy(sum, file)
-	}
-	if err != nil {
+	case err != nil:
 		return "cannot be read: " + err.Error()
-	}
-	if hex.EncodeToString(sum.Sum(nil)) != hash {
+	case got != hash:
 		return changed
 	}
 	return ""
