@@ -147,3 +147,9 @@ func Encode(v any) jsontext.Value {
 
 // Decode is the inverse of Encode. Unknown members are ignored.
 func Decode(data []byte, v any) error { return json.Unmarshal(data, v, encoding) }
+
+// Seconds is a length of time as the log gives it, to the millisecond.
+// Duration.Seconds would turn 1.602 into 1.6019999999999999.
+func Seconds(d time.Duration) float64 {
+	return float64(d.Round(time.Millisecond).Milliseconds()) / 1000
+}

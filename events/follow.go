@@ -31,9 +31,9 @@ func follow(ctx context.Context, dir string, yield func(*Event, error) bool) err
 		return err
 	}
 	defer file.Close()
-	c := &cursor{file: file}
+	var at Position
 	if !Live(dir) {
-		c.drain(yield)
+		at.drain(file, yield)
 		return nil
 	}
 	watcher, err := fsnotify.NewWatcher()
@@ -46,7 +46,7 @@ func follow(ctx context.Context, dir string, yield func(*Event, error) bool) err
 	}
 	probe := time.NewTicker(probeEvery)
 	defer probe.Stop()
-	for live := true; c.drain(yield) && live && c.last != RunCompleted && yield(nil, nil); {
+	for live := true; at.drain(file, yield) && live && at.last != RunCompleted && yield(nil, nil); {
 		select {
 		case <-watcher.Events:
 		case <-watcher.Errors: // an overflow loses no data: the file is read regardless

@@ -24,12 +24,24 @@ func Read(dir string) iter.Seq2[*Event, error] {
 	return func(yield func(*Event, error) bool) { new(Position).Read(dir)(yield) }
 }
 
-// cursor is a reader's place in the file: always the start of a line.
-type cursor struct {
-	file   *os.File
+// Position is how far a reader has come in a log: always to the start of a line. The zero Position is the log's start.
+type Position struct {
 	offset int64
 	seq    int64
 	last   Type
+}
+
+// Read is the package's Read from p on. It moves p past each event that it yields.
+func (p *Position) Read(dir string) iter.Seq2[*Event, error] {
+	return func(yield func(*Event, error) bool) {
+		file, err := os.Open(filepath.Join(dir, FileName))
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		defer file.Close()
+		p.drain(file, yield)
+	}
 }
 
 // batch is a run of decoded lines. Where err is set, the line after them is at fault.
@@ -39,26 +51,26 @@ type batch struct {
 	err    error
 }
 
-// drain yields every whole line from the cursor on, and reports whether to go
+// drain yields every whole line from p on, and reports whether to go
 // on. Lines are decoded a batch ahead, beside whatever the caller does with them.
-func (c *cursor) drain(yield func(*Event, error) bool) bool {
+func (p *Position) drain(file *os.File, yield func(*Event, error) bool) bool {
 	full, spare, stop := make(chan *batch), make(chan *batch, 2), make(chan struct{})
 	defer close(stop)
-	go decodeLines(io.NewSectionReader(c.file, c.offset, math.MaxInt64-c.offset), full, spare, stop)
+	go decodeLines(io.NewSectionReader(file, p.offset, math.MaxInt64-p.offset), full, spare, stop)
 	for b := range full {
 		for i := range b.events {
 			e := &b.events[i]
-			if e.Seq != c.seq+1 {
-				b.err = fmt.Errorf("seq is %d where %d belongs", e.Seq, c.seq+1)
+			if e.Seq != p.seq+1 {
+				b.err = fmt.Errorf("seq is %d where %d belongs", e.Seq, p.seq+1)
 				break
 			}
-			c.offset, c.seq, c.last = c.offset+int64(b.sizes[i]), e.Seq, e.Type
+			p.offset, p.seq, p.last = p.offset+int64(b.sizes[i]), e.Seq, e.Type
 			if !yield(e, nil) {
 				return false
 			}
 		}
 		if b.err != nil {
-			yield(nil, fmt.Errorf("%s: line %d is damaged: %w", c.file.Name(), c.seq+1, b.err))
+			yield(nil, fmt.Errorf("%s: line %d is damaged: %w", file.Name(), p.seq+1, b.err))
 			return false
 		}
 		spare <- b
