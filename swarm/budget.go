@@ -264,7 +264,7 @@ func (s *Scheduler) spent() string {
 		text += fmt.Sprintf(" %s of %s used;", (s.Active + s.now.Sub(s.Updated)).Round(100*time.Millisecond), b.Time.D())
 	}
 	if s.Ceiling != (Ceiling{}) && s.Goal != nil {
-		text += " the goal has a budget across its runs, which this raises: " + GoalCommand(s.Goal, "resume --budget-tokens N") + " (or --budget-turns, --budget-time);"
+		text += " the goal has a budget across its runs, which this raises: " + raiseBudget(s.Goal) + ";"
 	}
 	return text[:len(text)-1]
 }

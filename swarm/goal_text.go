@@ -124,13 +124,13 @@ func SessionFlag(g *GoalState) string {
 	return "--session " + session
 }
 
-// GoalCommand is a swarm goal command line for g's session.
-func GoalCommand(g *GoalState, words string) string {
+// goalCommand is a swarm goal command line for g's session.
+func goalCommand(g *GoalState, words string) string {
 	return "swarm goal " + words + " " + SessionFlag(g)
 }
 
 func raiseBudget(g *GoalState) string {
-	return GoalCommand(g, "resume --budget-tokens N") + " (or --budget-turns, --budget-time)"
+	return goalCommand(g, "resume --budget-tokens N") + " (or --budget-turns, --budget-time)"
 }
 
 // OpenCriteria lists what g still lacks, a line each.
@@ -142,18 +142,18 @@ func GoalAdvice(g *GoalState) string {
 	case g.Status == events.GoalComplete:
 		return ""
 	case g.Closed():
-		return "It can no longer be met. Set another with: " + GoalCommand(g, "start OBJECTIVE")
+		return "It can no longer be met. Set another with: " + goalCommand(g, "start OBJECTIVE")
 	case g.Exhausted():
 		return "Its budget is spent. Raise it with: " + raiseBudget(g)
 	case g.Status == events.GoalBudgetLimited && g.Budget != events.Effort{}:
 		return "If it is the goal's own budget that is spent, raise it with: " + raiseBudget(g)
 	case g.Status == events.GoalComplianceBlocked || !g.Workable() && g.StatusBy == events.ByPerson:
-		return "Let it go on with: " + GoalCommand(g, "resume")
+		return "Let it go on with: " + goalCommand(g, "resume")
 	case !slices.ContainsFunc(g.Open(), func(c events.Criterion) bool { return !c.Covered }):
-		return "Every required criterion is covered or waived. Accept that with: " + GoalCommand(g, "complete")
+		return "Every required criterion is covered or waived. Accept that with: " + goalCommand(g, "complete")
 	}
-	return "Settle a criterion with: " + GoalCommand(g, "evidence TEXT --criterion N --file PATH") +
-		"\n                    or: " + GoalCommand(g, "waive N --note WHY")
+	return "Settle a criterion with: " + goalCommand(g, "evidence TEXT --criterion N --file PATH") +
+		"\n                    or: " + goalCommand(g, "waive N --note WHY")
 }
 
 // goalOpen says what keeps the goal from being complete, or is empty.

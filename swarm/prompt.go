@@ -37,7 +37,7 @@ func (s *State) prompt(t *Task, context int) *events.Body {
 	if role != "" {
 		role = "Your role: " + role
 	}
-	var files, missing, snapshot string
+	var files, missing string
 	if slices.Contains(t.Agent.Tools, "write_file") && t.Def.OutputSchema == nil {
 		files = filesGuide
 	}
@@ -45,10 +45,7 @@ func (s *State) prompt(t *Task, context int) *events.Body {
 		missing = "Not available in this run, whatever your instructions say: " + strings.Join(lacks, ", ") +
 			". Do without them, and say what you could not check."
 	}
-	if s.Prefetch != nil {
-		snapshot = s.Prefetch.Result
-	}
-	system := paragraphs(preamble, "Today's date is "+s.Plan.Date+".", snapshot, files, role, Fill(t.Agent.SystemPrompt, lookup), missing)
+	system := paragraphs(preamble, "Today's date is "+s.Plan.Date+".", s.SnapshotText(), files, role, Fill(t.Agent.SystemPrompt, lookup), missing)
 	task := Fill(t.Def.Prompt, lookup)
 	if placed {
 		upstream = ""

@@ -81,10 +81,6 @@ type making struct {
 func (s *State) makings(t *Task) []making {
 	a, p := t.Agent, s.Plan
 	values, _ := s.Values(t)
-	var snapshot string
-	if s.Prefetch != nil {
-		snapshot = s.Prefetch.Result
-	}
 	skills := make([]events.Files, len(a.Skills))
 	for i, name := range a.Skills {
 		skills[i] = p.Skills[name]
@@ -97,7 +93,7 @@ func (s *State) makings(t *Task) []making {
 		{"prompt", "its prompt changed", []any{t.Def.Prompt, t.Def.Command, t.Def.OutputSchema, values, s.situation(t), p.File.Goal}},
 		{"model", "its model changed", []any{a.Model, p.Scripts[a.Model], a.Temperature, a.ReasoningEffort}},
 		{"agent", "its agent changed", []any{a.Role, a.SystemPrompt, a.Tools, skills, p.Missing[a.ID], p.File.Figures}},
-		{"data", "the market data changed", []any{snapshot, p.File.Market.AsOf, prices}},
+		{"data", "the market data changed", []any{s.SnapshotText(), p.File.Market.AsOf, prices}},
 		{"upstream", "an upstream result changed", []any{renderInputs(s.Inputs(t), math.MaxInt)}},
 		{"files", "a file that it can read changed", []any{readable}},
 	}

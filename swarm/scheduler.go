@@ -195,13 +195,11 @@ func (s *Scheduler) waiting() []string {
 // Outcome is how the run ends if it finishes now.
 func (s *Scheduler) Outcome() (status Status, reason, text string) {
 	var failed []string
-	done, unfinished := 0, 0
+	unfinished := 0
 	for _, t := range s.Roots {
 		switch {
 		case t.Status == Failed:
 			failed = append(failed, t.ID)
-		case t.Status == Completed || t.Status == Skipped:
-			done++
 		case !t.Status.Ended():
 			unfinished++
 		}
@@ -213,7 +211,7 @@ func (s *Scheduler) Outcome() (status Status, reason, text string) {
 		return Paused, ReasonApproval, "waiting for approval: " + few(waiting)
 	case s.Prefetch != nil && s.Prefetch.Status == Failed:
 		return Failed, s.Prefetch.Reason, s.Prefetch.Error
-	case done < len(s.Roots):
+	case s.TasksDone() < len(s.Roots):
 		return Failed, "", "tasks that failed: " + few(failed)
 	case s.goalOpen() != "":
 		return Paused, ReasonGoal, s.goalOpen()

@@ -72,6 +72,14 @@ func (s *State) Finals() []*Task {
 	return slices.DeleteFunc(slices.Clone(s.Roots), func(t *Task) bool { return len(after[t]) > 0 })
 }
 
+// SnapshotText is the market snapshot as agents are shown it, or empty.
+func (s *State) SnapshotText() string {
+	if s.Prefetch == nil {
+		return ""
+	}
+	return s.Prefetch.Result
+}
+
 // TasksDone counts the file's own tasks that completed or were skipped.
 func (s *State) TasksDone() int {
 	done := 0

@@ -2,6 +2,7 @@ package swarm
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -124,9 +125,9 @@ func (t *Task) Output() any {
 
 // lastRound is the latest round that completed, or nil.
 func (t *Task) lastRound() *Task {
-	for i := len(t.Children) - 1; i >= 0; i-- {
-		if t.Children[i].Status == Completed {
-			return t.Children[i]
+	for _, round := range slices.Backward(t.Children) {
+		if round.Status == Completed {
+			return round
 		}
 	}
 	return nil

@@ -65,7 +65,7 @@ func (s *State) worstAttempts(t *Task, ownsGoal bool, facts func(string) (int, *
 		output := min(t.Agent.MaxOutputTokens, context)
 		call.Tokens, call.Unpriced = max(call.Tokens, int64(context)), call.Unpriced || price == nil
 		if price != nil {
-			call.USD = max(call.USD, (float64(context-output)*price.Input+float64(output)*price.Output)/1e6)
+			call.USD = max(call.USD, price.cost(int64(context-output), int64(output)))
 		}
 	}
 	turns := 1

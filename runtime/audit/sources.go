@@ -41,11 +41,7 @@ type Sources struct {
 // NewSources reads the sources of the run in dir. Its prefetch must have ended.
 func NewSources(dir string, state *swarm.State) *Sources {
 	s := &Sources{blobs: events.BlobsOf(dir), plan: state.Plan, inputs: map[string]bool{}, ended: map[*swarm.Task]*View{}}
-	snapshot, told := state.Snapshot, ""
-	if state.Prefetch != nil {
-		told = state.Prefetch.Result
-	}
-	given := userText(state)
+	snapshot, told, given := state.Snapshot, state.SnapshotText(), userText(state)
 	s.shared = sync.OnceValues(func() ([]figures.Use, error) {
 		uses := []figures.Use{
 			{ID: prefetchID, Source: figures.Index(string(snapshot))},
