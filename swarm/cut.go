@@ -34,22 +34,5 @@ func CutEnds(start, end string, total, limit int, handle string) string {
 	return start[:head] + fmt.Sprintf(form, total-room, total, handle, room-room/2) + end[tail:]
 }
 
-// EstimateTokens guesses high for any common tokenizer: words pack about four
-// letters into a token, but digits, marks and CJK often take one each.
-func EstimateTokens(text string) int64 {
-	var twelfths int64
-	for _, r := range text {
-		switch {
-		case r >= utf8.RuneSelf:
-			twelfths += 6 * int64(utf8.RuneLen(r))
-		case r == ' ' || 'a' <= r|0x20 && r|0x20 <= 'z':
-			twelfths += 4
-		default:
-			twelfths += 12
-		}
-	}
-	return (twelfths + 11) / 12
-}
-
 // HasCut reports whether text holds the notice of a Cut.
 func HasCut(text string) bool { return strings.Contains(text, "\n[... cut: ") }
