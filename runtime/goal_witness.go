@@ -32,7 +32,7 @@ type record struct {
 }
 
 // record is nil unless the task is the witness's own or has completed: any other may yet be discarded.
-func (w *witness) record(id string) (r *record, err error) {
+func (w *witness) record(id string) (*record, error) {
 	var found *record
 	if err := w.c.do(func() {
 		t := w.c.sched.Task(id)
@@ -40,13 +40,9 @@ func (w *witness) record(id string) (r *record, err error) {
 			return
 		}
 		found = &record{task: id, steps: slices.Clip(t.Steps)}
-		seen := map[*swarm.Task]bool{}
-		for queue := slices.Clone(t.Above()); len(queue) > 0; queue = queue[1:] {
-			if up := queue[0]; !seen[up] {
-				seen[up], queue = true, append(queue, up.Above()...)
-				if len(up.Files) > 0 {
-					found.above = append(found.above, slices.Clip(up.Steps))
-				}
+		for _, up := range swarm.Lineage(t, (*swarm.Task).Above)[1:] {
+			if len(up.Files) > 0 {
+				found.above = append(found.above, slices.Clip(up.Steps))
 			}
 		}
 	}); err != nil {

@@ -57,3 +57,16 @@ func eachValue(value any, visit func(any)) {
 		}
 	}
 }
+
+// Lineage lists start and then, once each and nearest first, all that above leads to.
+func Lineage[T comparable](start T, above func(T) []T) []T {
+	all, seen := []T{start}, map[T]bool{start: true}
+	for i := 0; i < len(all); i++ {
+		for _, next := range above(all[i]) {
+			if !seen[next] {
+				seen[next], all = true, append(all, next)
+			}
+		}
+	}
+	return all
+}

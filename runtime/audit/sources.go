@@ -150,15 +150,7 @@ func (s *Sources) View(t *swarm.Task) *View {
 
 // lineage lists v and then everything upstream, nearest first.
 func (v *View) lineage() []*View {
-	all, seen := []*View{v}, map[*View]bool{v: true}
-	for i := 0; i < len(all); i++ {
-		for _, above := range all[i].above {
-			if !seen[above] {
-				seen[above], all = true, append(all, above)
-			}
-		}
-	}
-	return all
+	return swarm.Lineage(v, func(v *View) []*View { return v.above })
 }
 
 // Trace says where each figure of text came from.
