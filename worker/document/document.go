@@ -48,7 +48,7 @@ func read(ctx context.Context, env *tool.Env, in input) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	dir, err := env.Workspace.Dir(ctx)
+	dir, err := env.Workspace.OwnDir(ctx)
 	if !strings.HasPrefix(file.Name(), filepath.Join(dir, workspace.Inputs)+"/") {
 		return tool.Uncited{Value: page}, err // an agent wrote it
 	}

@@ -5,7 +5,8 @@
 //	upstream/  the files of upstream tasks, read-only
 //	tmp/       scratch space that is never journaled
 //
-// and is made on first use. No path and no link leads out of it.
+// and is made on first use; inputs and upstream are filled only once a command
+// runs or a folder is listed. No path and no link leads out of it.
 package workspace
 
 import (
@@ -18,6 +19,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 
 	"swarm/events"
 )
@@ -45,6 +47,7 @@ type Workspace struct {
 
 	mu     sync.Mutex
 	dir    string // empty until first use
+	filled bool   // with the readable files
 	closed bool
 	files  events.Files // as last journaled
 	stamps map[string]stamp
@@ -55,13 +58,35 @@ func New(parent string, source Source, cache events.Blobs, own, readable events.
 	return &Workspace{parent: parent, source: source, cache: cache, readable: readable, files: events.Files(nil).With(own)}
 }
 
-// Dir returns the workspace's folder, filling it if this is its first use.
+// Dir returns the workspace's folder, with all its files.
 // The path is absolute and has no links, as a sandbox needs it and a command prints it.
 func (w *Workspace) Dir(ctx context.Context) (string, error) {
+	dir, err := w.OwnDir(ctx)
+	if err != nil {
+		return "", err
+	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.closed {
-		return "", errors.New("the attempt has ended")
+		return "", errEnded
+	}
+	if !w.filled {
+		if err := w.copyIn(ctx, dir, w.readable); err != nil {
+			return "", err
+		}
+		w.filled = true
+	}
+	return dir, nil
+}
+
+var errEnded = errors.New("the attempt has ended")
+
+// OwnDir is Dir without the cost of copying inputs and upstream.
+func (w *Workspace) OwnDir(ctx context.Context) (string, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.closed {
+		return "", errEnded
 	}
 	if w.dir != "" {
 		return w.dir, nil
@@ -81,7 +106,7 @@ func (w *Workspace) Dir(ctx context.Context) (string, error) {
 		return "", err
 	}
 	if err := w.fill(ctx, dir); err != nil {
-		return "", errors.Join(fmt.Errorf("restoring the task's files: %w", err), os.RemoveAll(dir))
+		return "", errors.Join(err, os.RemoveAll(dir))
 	}
 	w.dir = dir
 	return dir, nil
@@ -93,15 +118,58 @@ func (w *Workspace) fill(ctx context.Context, dir string) error {
 			return err
 		}
 	}
-	for _, files := range []events.Files{w.files, w.readable} {
-		for _, file := range files {
-			if _, err := w.source.Fetch(ctx, file.Hash); err != nil {
-				return err
-			}
+	return w.copyIn(ctx, filepath.Join(dir, Own), w.files)
+}
+
+// copyIn makes copies, not links: with the sandbox off, a command could change the cache through a link.
+func (w *Workspace) copyIn(ctx context.Context, dir string, files events.Files) (err error) {
+	for _, file := range files {
+		if _, err = w.source.Fetch(ctx, file.Hash); err != nil {
+			break
 		}
 	}
-	// Copies, not links: with the sandbox off, a command could change the cache through a link.
-	return errors.Join(w.cache.Extract(filepath.Join(dir, Own), w.files), w.cache.Extract(dir, w.readable))
+	if err == nil {
+		err = w.cache.Extract(dir, files)
+	}
+	if err != nil {
+		return fmt.Errorf("restoring the task's files: %w", err)
+	}
+	return nil
+}
+
+// openAt opens a path from the workspace's root. Until they are copied in,
+// readable files come from the cache, so that reading one does not cost them all.
+func (w *Workspace) openAt(ctx context.Context, root *os.Root, name string) (*os.File, error) {
+	w.mu.Lock()
+	filled := w.filled
+	w.mu.Unlock()
+	if file, ok := w.readable[name]; ok && !filled {
+		blob, err := w.source.Fetch(ctx, file.Hash)
+		if err != nil {
+			return nil, err
+		}
+		fd, err := syscall.Open(blob, syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
+		if err != nil {
+			return nil, &fs.PathError{Op: "open", Path: name, Err: err}
+		}
+		return os.NewFile(uintptr(fd), filepath.Join(root.Name(), name)), nil // its name tells whose file it is
+	}
+	if !filled && w.isReadableFolder(name) {
+		if _, err := w.Dir(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return openPlain(root, name, os.O_RDONLY)
+}
+
+func (w *Workspace) isReadableFolder(name string) bool {
+	name += "/"
+	for file := range w.readable {
+		if strings.HasPrefix(file, name) {
+			return true
+		}
+	}
+	return false
 }
 
 // Open opens a file or folder for reading. name is relative to the task's own
@@ -118,7 +186,7 @@ func (w *Workspace) Open(ctx context.Context, name string) (*os.File, error) {
 	given := strings.TrimPrefix(name, "../")
 	var first error
 	for _, full := range []string{path.Join(Own, name), given, path.Join(Inputs, given), path.Join(Upstream, given)} {
-		file, err := openPlain(root, full, os.O_RDONLY)
+		file, err := w.openAt(ctx, root, full)
 		if !errors.Is(err, fs.ErrNotExist) {
 			return file, named(name, err)
 		}
@@ -152,7 +220,7 @@ func (w *Workspace) Write(ctx context.Context, name string, content []byte) erro
 
 // root opens one of the workspace's folders, and makes name relative to the task's own.
 func (w *Workspace) root(ctx context.Context, folder, name string) (*os.Root, string, error) {
-	dir, err := w.Dir(ctx)
+	dir, err := w.OwnDir(ctx)
 	if err != nil {
 		return nil, "", err
 	}
