@@ -8,6 +8,14 @@ import (
 	"github.com/expr-lang/expr"
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/vm"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Limits on one evaluation, which holds up the whole run. expr itself bounds the values that it makes.
+const (
+	maxExprSteps = 2_000_000 // items visited by filter, map and the like
+	maxExprBytes = 64 << 20  // of its value, as JSON
 )
 
 // expression is a compiled when, for_each or until, and the names it reads.
@@ -19,14 +27,24 @@ type expression struct {
 }
 
 type scope struct {
-	Vars  map[string]any `expr:"vars"`
-	Tasks map[string]any `expr:"tasks"`
-	Round int            `expr:"round"`
+	Vars  map[string]any       `expr:"vars"`
+	Tasks map[string]any       `expr:"tasks"`
+	Round int                  `expr:"round"`
+	Step  func() (bool, error) `expr:"count a step"` // no name that a user can write
+}
+
+// stepCounter has every predicate call scope.Step first.
+type stepCounter struct{}
+
+func (stepCounter) Visit(node *ast.Node) {
+	if p, ok := (*node).(*ast.PredicateNode); ok {
+		p.Node = &ast.SequenceNode{Nodes: []ast.Node{&ast.CallNode{Callee: &ast.IdentifierNode{Value: "count a step"}}, p.Node}}
+	}
 }
 
 func compile(source string) (*expression, error) {
 	// The clock would give a resumed run other answers than the first.
-	program, err := expr.Compile(source, expr.Env(scope{}), expr.Optimize(false), expr.DisableBuiltin("now"))
+	program, err := expr.Compile(source, expr.Env(scope{}), expr.Optimize(false), expr.DisableBuiltin("now"), expr.Patch(stepCounter{}))
 	if err != nil {
 		return nil, firstLine(err)
 	}
@@ -80,6 +98,13 @@ func (s *State) eval(source string, t *Task, round int) (any, error) {
 		return nil, err
 	}
 	in := scope{Vars: s.Plan.Vars, Tasks: map[string]any{}, Round: round}
+	steps := 0
+	in.Step = func() (bool, error) {
+		if steps++; steps > maxExprSteps {
+			return false, fmt.Errorf("it visits more than the limit of %d items", maxExprSteps)
+		}
+		return true, nil
+	}
 	for _, id := range e.tasks {
 		other := s.seenFrom(t, round, id)
 		in.Tasks[id] = map[string]any{"output": other.Output(), "status": string(other.Status)}
@@ -88,7 +113,23 @@ func (s *State) eval(source string, t *Task, round int) (any, error) {
 	if err != nil {
 		return nil, firstLine(err)
 	}
+	// A list that holds one value many times is small only until it is written out.
+	if room := byteBudget(maxExprBytes); errors.Is(json.MarshalWrite(&room, value, jsontext.AllowInvalidUTF8(true)), errExprTooLarge) {
+		return nil, errExprTooLarge
+	}
 	return value, nil
+}
+
+var errExprTooLarge = fmt.Errorf("its value is larger than the limit of %d MB", maxExprBytes>>20)
+
+// byteBudget is a writer that keeps nothing, and takes only so many bytes.
+type byteBudget int
+
+func (b *byteBudget) Write(p []byte) (int, error) {
+	if *b -= byteBudget(len(p)); *b < 0 {
+		return 0, errExprTooLarge
+	}
+	return len(p), nil
 }
 
 func (s *State) holds(source string, t *Task, round int) (bool, error) {

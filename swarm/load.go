@@ -80,6 +80,7 @@ func (c *checker) bindVars() error {
 			c.plan.Vars[v.Name] = value
 		}
 	}
+	c.checkFilledSizes()
 	return errors.Join(errs...)
 }
 
@@ -102,11 +103,35 @@ func (c *checker) value(v Variable) (any, error) {
 		}
 		text = string(content)
 	}
-	items, err := ParseList(text)
-	if len(items) > MaxItems {
-		return nil, fmt.Errorf("%d items are more than the limit of %d", len(items), MaxItems)
+	return ParseList(text)
+}
+
+// maxFilledBytes bounds what variables add to one text.
+const maxFilledBytes = 32 << 20
+
+// checkFilledSizes measures each prompt without making it.
+func (c *checker) checkFilledSizes() {
+	sizes := map[string]int{}
+	for name, value := range c.plan.Vars {
+		sizes[name] = len(Text(value))
 	}
-	return items, err
+	check := func(template, list string, i int, key string) {
+		size := 0
+		Fill(template, func(name string) (string, bool) {
+			size += sizes[name]
+			return "", true
+		})
+		if size > maxFilledBytes {
+			c.Problem(path{list, i, key}, "its variables make %s larger than the limit of %d MB; give long data as an input", key, maxFilledBytes>>20)
+		}
+	}
+	for i, a := range c.file.Agents {
+		check(a.Role, "agents", i, "role")
+		check(a.SystemPrompt, "agents", i, "system_prompt")
+	}
+	for i := range c.file.Tasks {
+		check(c.file.Tasks[i].Prompt, "tasks", i, "prompt_template")
+	}
 }
 
 func (c *checker) applyOptions() error {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -42,6 +43,9 @@ func ParseList(text string) ([]any, error) {
 	text = strings.TrimSpace(text)
 	items := []any{}
 	if strings.HasPrefix(text, "[") {
+		if longerThan(MaxItems, text) {
+			return nil, errTooManyItems
+		}
 		if err := events.Decode([]byte(text), &items); err != nil {
 			return nil, fmt.Errorf("it starts with [ but is no JSON array: %w", err)
 		}
@@ -55,8 +59,23 @@ func ParseList(text string) ([]any, error) {
 		if item = strings.Trim(item, " \t,"); item != "" {
 			items = append(items, item)
 		}
+		if len(items) > MaxItems {
+			return nil, errTooManyItems
+		}
 	}
 	return items, nil
+}
+
+var errTooManyItems = fmt.Errorf("it has more than the limit of %d items", MaxItems)
+
+// longerThan reports whether a JSON array has over n items, without making them.
+func longerThan(n int, array string) bool {
+	decoder := jsontext.NewDecoder(strings.NewReader(array), jsontext.AllowDuplicateNames(true))
+	_, err := decoder.ReadToken()
+	for ; err == nil && n >= 0; n-- {
+		err = decoder.SkipValue()
+	}
+	return err == nil
 }
 
 // lookup gives the value of a {name} in one of t's templates.

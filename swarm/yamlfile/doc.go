@@ -13,6 +13,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 	"go.yaml.in/yaml/v4"
@@ -21,6 +22,7 @@ import (
 // Limits on one file.
 const (
 	MaxBytes    = 32 << 20
+	maxMarks    = 2_500_000 // see marks
 	maxAliased  = 1_000_000 // values reached through aliases
 	maxDepth    = 100
 	maxProblems = 20
@@ -63,6 +65,10 @@ func ReadFile(name string) ([]byte, error) {
 // and the caller may add more.
 func Decode(name string, content []byte, out any) *Doc {
 	d := &Doc{Name: name, root: &yaml.Node{Kind: yaml.MappingNode, Line: 1, Column: 1}}
+	if marks(content) > maxMarks {
+		d.at(d.root, "the file has more than the limit of %d keys, list items and commas; give long data as an input", maxMarks)
+		return d
+	}
 	var first, second yaml.Node
 	decoder := yaml.NewDecoder(bytes.NewReader(content))
 	err := decoder.Decode(&first)
@@ -84,6 +90,22 @@ func Decode(name string, content []byte, out any) *Doc {
 	}
 	d.decode(d.root, reflect.ValueOf(out).Elem(), "the file", 0)
 	return d
+}
+
+// marks counts what could begin a value. The parser takes 200 bytes for each
+// value and cannot be stopped, so they are bounded before it starts.
+func marks(content []byte) (n int) {
+	for i, c := range content {
+		switch c {
+		case ',', ':', '[', '{', '?':
+			n++
+		case '-':
+			if i+1 == len(content) || content[i+1] <= ' ' || content[i+1] >= utf8.RuneSelf {
+				n++
+			}
+		}
+	}
+	return n
 }
 
 func (d *Doc) syntax(e *yaml.LoadError, content []byte) {
