@@ -205,7 +205,7 @@ func (l *Ledger) Start(ctx context.Context, by Actor, ref Ref, spec Spec) (g *ev
 		return nil, err
 	}
 	err = transact(ctx, l.writer, func(tx *sql.Tx) error {
-		old, err := load(tx, latestID, ref.Session)
+		old, err := l.load(tx, latestID, ref.Session)
 		if err != nil {
 			return err
 		}
@@ -268,8 +268,9 @@ func newKey() string { return strings.ToLower(rand.Text()[:10]) }
 // differs. edit sees the new revision and time, to stamp rows with. repeat, if
 // not nil, recognises a change that has been made already.
 func (l *Ledger) change(ctx context.Context, ref Ref, repeat func(*events.Goal) bool, edit func(*events.Goal) error) (g *events.Goal, err error) {
+	saved := false
 	err = transact(ctx, l.writer, func(tx *sql.Tx) error {
-		if g, err = load(tx, latestID, ref.Session); err != nil || g != nil && repeat != nil && repeat(g) {
+		if g, err = l.load(tx, latestID, ref.Session); err != nil || g != nil && repeat != nil && repeat(g) {
 			return err
 		}
 		if err := ref.check(g); err != nil {
@@ -286,8 +287,12 @@ func (l *Ledger) change(ctx context.Context, ref Ref, repeat func(*events.Goal) 
 			g.Revision, g.Updated = revision, updated
 			return nil
 		}
+		saved = true
 		return save(tx, g, revision)
 	})
+	if saved && err == nil {
+		l.recent.advance(g)
+	}
 	return g, err
 }
 

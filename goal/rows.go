@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"slices"
 
 	"swarm/events"
 )
@@ -23,7 +24,7 @@ func (l *Ledger) Latest(ctx context.Context, session string) (*events.Goal, erro
 
 func (l *Ledger) read(ctx context.Context, which, key string) (g *events.Goal, err error) {
 	err = transact(ctx, l.reader, func(tx *sql.Tx) error {
-		g, err = load(tx, which, key)
+		g, err = l.load(tx, which, key)
 		return err
 	})
 	return g, err
@@ -43,7 +44,7 @@ func (l *Ledger) List(ctx context.Context, session string) (goals []events.Goal,
 	err = transact(ctx, l.reader, func(tx *sql.Tx) error {
 		goals, err = bodies[events.Goal](tx, "SELECT body FROM goals WHERE ?1 IN ('', session) ORDER BY seq DESC", session)
 		for i := 0; err == nil && i < len(goals); i++ {
-			err = loadRows(tx, &goals[i])
+			err = l.loadRows(tx, &goals[i])
 		}
 		return err
 	})
@@ -51,20 +52,24 @@ func (l *Ledger) List(ctx context.Context, session string) (goals []events.Goal,
 }
 
 // load reads the goal whose id the SQL expression gives.
-func load(tx *sql.Tx, which, key string) (*events.Goal, error) {
+func (l *Ledger) load(tx *sql.Tx, which, key string) (*events.Goal, error) {
 	goals, err := bodies[events.Goal](tx, "SELECT body FROM goals WHERE id = "+which, key)
 	if err != nil || len(goals) == 0 {
 		return nil, err
 	}
-	return &goals[0], loadRows(tx, &goals[0])
+	return &goals[0], l.loadRows(tx, &goals[0])
 }
 
-func loadRows(tx *sql.Tx, g *events.Goal) error {
+func (l *Ledger) loadRows(tx *sql.Tx, g *events.Goal) error {
 	from := func(table string) string { return "SELECT body FROM " + table + " WHERE goal = ? ORDER BY position" }
 	var errs [4]error
 	g.Claims, errs[0] = bodies[events.Claim](tx, from("claims"), g.ID)
 	g.Criteria, errs[1] = bodies[events.Criterion](tx, from("criteria"), g.ID)
-	g.Evidence, errs[2] = bodies[events.Evidence](tx, from("evidence"), g.ID)
+	if rows, ok := l.recent.get(g.ID, g.Revision); ok {
+		g.Evidence = rows
+	} else if g.Evidence, errs[2] = bodies[events.Evidence](tx, from("evidence"), g.ID); errs[2] == nil {
+		l.recent.put(g.ID, g.Revision, slices.Clone(g.Evidence))
+	}
 	g.Audit, errs[3] = bodies[events.Audit](tx, from("audits"), g.ID)
 	return errors.Join(errs[:]...)
 }
@@ -118,11 +123,11 @@ func save(tx *sql.Tx, g *events.Goal, since int64) error {
 // newer. It is superseded if its session has another current goal by now.
 func (l *Ledger) Restore(ctx context.Context, g events.Goal) error {
 	return transact(ctx, l.writer, func(tx *sql.Tx) error {
-		have, err := load(tx, "?1", g.ID)
+		have, err := l.load(tx, "?1", g.ID)
 		if err != nil || have != nil && (have.Revision >= g.Revision || have.Closed()) {
 			return err
 		}
-		rival, err := load(tx, latestID, g.Session)
+		rival, err := l.load(tx, latestID, g.Session)
 		if err != nil {
 			return err
 		}

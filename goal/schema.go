@@ -53,6 +53,7 @@ type Ledger struct {
 
 	writer, reader *sql.DB
 	now            func() time.Time
+	recent         recentEvidence
 }
 
 // Exists reports whether there is a ledger at path, so that reading need not make one.
