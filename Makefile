@@ -5,7 +5,7 @@ PREFIX ?= $(HOME)/.local
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 BUILD = CGO_ENABLED=0 $(GO) build -ldflags '-s -w -X main.stamped=$(VERSION)'
 
-.PHONY: build demo install dist test test-chaos test-live test-soak lint bench lint-bench
+.PHONY: build demo install dist test test-chaos test-live test-soak lint bench bench-scale lint-bench
 
 build:
 	$(BUILD) -o bin/swarm ./cmd/swarm
@@ -64,6 +64,10 @@ $(GGUF):
 # Needs Linux and Node.js. BENCH takes the flags of bench/main.go.
 bench: build bench/langgraph/node_modules/better-sqlite3/build
 	cd bench && CGO_ENABLED=0 $(GO) build -o ../bin/ . ./floor ./eino && ../bin/bench $(BENCH)
+
+# The targets for large runs, through the real binary.
+bench-scale:
+	$(GO) test -run '^$$' -bench '^BenchmarkScale' -benchtime 1x -count 3 -timeout 30m ./cmd/swarm
 
 lint-bench:
 	cd bench && golangci-lint run . ./floor ./eino ./graph && $(GO) vet . ./floor ./eino ./graph

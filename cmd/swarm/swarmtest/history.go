@@ -1,4 +1,4 @@
-package store
+package swarmtest
 
 import (
 	"errors"
@@ -8,12 +8,18 @@ import (
 	"time"
 
 	"swarm/events"
+	"swarm/runtime/store"
 	"swarm/swarm"
 )
 
-// writeRun logs a run of the given tasks, each with turns of streamed text, heartbeats and a tool call.
-func writeRun(b *testing.B, s Store, id string, tasks, turns int) int64 {
-	plan, _, err := swarm.Load("task.yaml", fmt.Appendf(nil, "agents: [{id: a}]\ntasks: [{id: t, agent_id: a, prompt_template: p, for_each: 1..%d}]", tasks), swarm.Options{})
+// WriteRun logs a run of the given tasks, each with turns of streamed text, heartbeats and a
+// tool call, that has paused for the approval of a last one. It returns the number of events.
+func WriteRun(b testing.TB, s store.Store, id string, tasks, turns int) int64 {
+	const file = `agents: [{id: a}]
+tasks:
+  - {id: t, agent_id: a, prompt_template: p, for_each: 1..%d}
+  - {id: last, agent_id: a, prompt_template: p, depends_on: t, approval: true}`
+	plan, _, err := swarm.Load("task.yaml", fmt.Appendf(nil, file, tasks), swarm.Options{Model: "openai/fake"})
 	if err := errors.Join(err, os.MkdirAll(s.Dir(id), 0o700)); err != nil {
 		b.Fatal(err)
 	}
@@ -49,27 +55,4 @@ func writeRun(b *testing.B, s Store, id string, tasks, turns int) int64 {
 		}
 	}
 	return sched.Seq
-}
-
-func BenchmarkLoadAMillionEvents(b *testing.B) {
-	s := Store(b.TempDir())
-	written := writeRun(b, s, "run", 10_000, 10)
-	for b.Loop() {
-		if state, err := s.Load("run", false); err != nil || state.Seq != written {
-			b.Fatal(err)
-		}
-	}
-	b.ReportMetric(float64(written), "events")
-}
-
-func BenchmarkList10000Runs(b *testing.B) {
-	s := Store(b.TempDir())
-	for i := range 10_000 {
-		writeRun(b, s, fmt.Sprint("run-", i), 2, 1)
-	}
-	for b.Loop() {
-		if entries, err := s.List(); err != nil || len(entries) != 10_000 {
-			b.Fatal(err)
-		}
-	}
 }
