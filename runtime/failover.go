@@ -15,6 +15,7 @@ import (
 	"swarm/runtime/cluster"
 	"swarm/runtime/store"
 	"swarm/swarm"
+	"swarm/swarm/sleep"
 	"swarm/swarm/wire"
 	"swarm/worker"
 )
@@ -318,9 +319,7 @@ func Sweep(ctx context.Context, link *wire.Link, log zerolog.Logger) {
 		if err := (&cluster.Cluster{Link: link}).Sweep(ctx); err != nil && ctx.Err() == nil {
 			log.Warn().Err(err).Msg("deleting the runs whose time on the cluster is over")
 		}
-		select {
-		case <-time.After(time.Hour):
-		case <-ctx.Done():
+		if sleep.For(ctx, time.Hour) != nil {
 			return
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"swarm/goal"
 	"swarm/runtime/store"
 	"swarm/swarm"
+	"swarm/swarm/sleep"
 	"swarm/swarm/wire"
 	"swarm/worker/workspace"
 )
@@ -46,12 +47,7 @@ func (c *coordinator) openLedger(create bool) (err error) {
 		return err
 	}
 	c.helpers.Go(func() {
-		for {
-			select {
-			case <-c.alive.Done():
-				return
-			case <-time.After(goalPoll):
-			}
+		for sleep.For(c.alive, goalPoll) == nil {
 			_ = c.do(func() { // it fails only when the run has ended
 				c.fault = errors.Join(c.fault, c.syncGoal(c.alive, false), c.chargeGoal(c.alive, false))
 			})

@@ -9,6 +9,7 @@ import (
 
 	"swarm/events"
 	"swarm/swarm"
+	"swarm/swarm/sleep"
 	"swarm/swarm/wire"
 	"swarm/worker/model"
 )
@@ -84,7 +85,7 @@ func (a *attempt) backOff(ctx context.Context, wait time.Duration) (err error) {
 			if a.worker.draining.Load() {
 				err = endf(swarm.ReasonDrained, "worker %s is leaving", a.worker.id)
 			} else {
-				err = sleep(ctx, min(drainCheck, time.Until(end)))
+				err = sleep.For(ctx, min(drainCheck, time.Until(end)))
 			}
 		}
 	})

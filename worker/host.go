@@ -11,6 +11,7 @@ import (
 
 	"swarm/events"
 	"swarm/swarm"
+	"swarm/swarm/sleep"
 	"swarm/swarm/wire"
 	"swarm/worker/tool"
 )
@@ -73,7 +74,7 @@ func (a *attempt) Shared(ctx context.Context, key string, fetch func(context.Con
 			}
 			return data, err
 		}
-		if err := sleep(ctx, 25*time.Millisecond); err != nil {
+		if err := sleep.For(ctx, 25*time.Millisecond); err != nil {
 			return nil, err
 		}
 	}

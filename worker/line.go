@@ -9,6 +9,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"swarm/events"
+	"swarm/swarm/sleep"
 	"swarm/swarm/wire"
 )
 
@@ -52,7 +53,7 @@ func (l *line) request(ctx context.Context, req wire.Request) (*wire.Reply, erro
 		case wire.IsFull(err) || errors.Is(err, wire.ErrTooLarge):
 			return nil, err
 		}
-		if err := sleep(ctx, resendAfter/20); err != nil {
+		if err := sleep.For(ctx, resendAfter/20); err != nil {
 			return nil, err
 		}
 	}

@@ -21,6 +21,7 @@ import (
 	"swarm/events"
 	"swarm/swarm"
 	"swarm/swarm/config"
+	"swarm/swarm/sleep"
 	"swarm/swarm/wire"
 	"swarm/worker/model"
 	"swarm/worker/toolbox"
@@ -181,7 +182,7 @@ func (w *Worker) pull(ctx context.Context, queue jetstream.Consumer, slots int, 
 	if err != nil && ctx.Err() == nil {
 		w.Log.Debug().Err(err).Msg("pulling jobs")
 		go w.mend(ctx)
-		_ = sleep(expiring, passDelay)
+		_ = sleep.For(expiring, passDelay)
 	}
 }
 
@@ -258,15 +259,5 @@ func (w *Worker) onSignal(msg *nats.Msg) {
 	}
 	if a, ok := w.attempts.Load(signal.Nonce); ok {
 		a.(*attempt).signal(signal)
-	}
-}
-
-// sleep returns early, with the cause, if ctx ends.
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"swarm/events"
+	"swarm/swarm/sleep"
 	"swarm/swarm/wire"
 )
 
@@ -98,10 +99,8 @@ func (r *Run) First(ctx context.Context) (first events.Event, err error) {
 // Outwait waits until the lease is free, or has been renewed, which gives events.ErrLive.
 func (r *Run) Outwait(ctx context.Context, seen Lease) error {
 	for seen.Held() {
-		select {
-		case <-time.After(min(leasePoll, seen.Threshold-seen.Silent+time.Millisecond)):
-		case <-ctx.Done():
-			return context.Cause(ctx)
+		if err := sleep.For(ctx, min(leasePoll, seen.Threshold-seen.Silent+time.Millisecond)); err != nil {
+			return err
 		}
 		now, err := r.Lease(ctx)
 		if err != nil {

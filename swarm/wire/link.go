@@ -12,6 +12,8 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"golang.org/x/sync/singleflight"
+
+	"swarm/swarm/sleep"
 )
 
 const (
@@ -45,10 +47,8 @@ func Persist(ctx context.Context, operation func() error) error {
 		if err == nil || time.Since(began) >= patienceFor(err) {
 			return err
 		}
-		select {
-		case <-time.After(100 * time.Millisecond):
-		case <-ctx.Done():
-			return errors.Join(context.Cause(ctx), err)
+		if ended := sleep.For(ctx, 100*time.Millisecond); ended != nil {
+			return errors.Join(ended, err)
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"swarm/events"
+	"swarm/swarm/sleep"
 	"swarm/swarm/yamlfile"
 )
 
@@ -71,10 +72,8 @@ func (t scriptTurn) play(ctx context.Context, played int, onText func(string)) (
 	words := strings.SplitAfter(t.Text, " ")
 	for _, word := range words {
 		if t.Delay > 0 {
-			select {
-			case <-time.After(t.Delay.D() / time.Duration(len(words))):
-			case <-ctx.Done():
-				return Turn{}, ctx.Err()
+			if err := sleep.For(ctx, t.Delay.D()/time.Duration(len(words))); err != nil {
+				return Turn{}, err
 			}
 		}
 		onText(word)

@@ -14,6 +14,7 @@ import (
 
 	"swarm/events"
 	"swarm/swarm/config"
+	"swarm/swarm/sleep"
 	"swarm/worker/tool"
 )
 
@@ -126,10 +127,8 @@ func (s searcher) fetch(ctx context.Context, query string) ([]hit, error) {
 		case !errors.Is(err, statusError(http.StatusTooManyRequests)) || try == searchTries:
 			return nil, err
 		}
-		select {
-		case <-time.After(s.pause * time.Duration(try)):
-		case <-ctx.Done():
-			return nil, context.Cause(ctx)
+		if err := sleep.For(ctx, s.pause*time.Duration(try)); err != nil {
+			return nil, err
 		}
 	}
 }

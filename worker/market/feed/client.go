@@ -19,6 +19,7 @@ import (
 
 	"swarm/events"
 	"swarm/swarm/config"
+	"swarm/swarm/sleep"
 )
 
 const (
@@ -106,10 +107,8 @@ func (g *gate) pass(ctx context.Context) error {
 		if left > maxWait {
 			return fmt.Errorf("it has refused requests, and is left alone for another %s", left.Round(time.Second))
 		}
-		select {
-		case <-time.After(left):
-		case <-ctx.Done():
-			return context.Cause(ctx)
+		if err := sleep.For(ctx, left); err != nil {
+			return err
 		}
 		if err := g.limiter.Wait(ctx); err != nil || g.left() <= 0 {
 			return err
