@@ -28,8 +28,11 @@ func Apply(dir string, state *swarm.State, e *events.Event) error {
 }
 
 // Fold applies the whole log in dir to state.
-func Fold(dir string, state *swarm.State) error {
-	for e, err := range events.Read(dir) {
+func Fold(dir string, state *swarm.State) error { return FoldFrom(&events.Position{}, dir, state) }
+
+// FoldFrom brings up to date a state that has seen the log as far as at.
+func FoldFrom(at *events.Position, dir string, state *swarm.State) error {
+	for e, err := range at.Read(dir) {
 		if err == nil {
 			err = Apply(dir, state, e)
 		}

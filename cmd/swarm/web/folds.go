@@ -1,7 +1,6 @@
 package web
 
 import (
-	"fmt"
 	"slices"
 	"sync"
 
@@ -64,16 +63,5 @@ func (f *fold) advance(dir string) error {
 	if f.state == nil {
 		f.state, f.at = &swarm.State{KeepSteps: true}, events.Position{}
 	}
-	for e, err := range f.at.Read(dir) {
-		if err == nil {
-			err = store.Apply(dir, f.state, e)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	if f.state.Plan == nil {
-		return fmt.Errorf("%w: %s has no event yet", store.ErrNoRun, f.id)
-	}
-	return nil
+	return store.FoldFrom(&f.at, dir, f.state)
 }
