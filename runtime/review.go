@@ -9,6 +9,7 @@ import (
 	"swarm/events"
 	"swarm/swarm"
 	"swarm/swarm/wire"
+	"swarm/worker/market/tools"
 )
 
 // maxListed bounds the figures that a note or an error names.
@@ -21,14 +22,9 @@ func (p *prepared) planFigures() {
 		return
 	}
 	plan.File.Figures = swarm.FiguresOff
-	if len(plan.Symbols) > 0 || len(plan.File.Market.Symbols) > 0 || len(plan.File.Market.Files) > 0 || usesGoal(plan) ||
-		slices.ContainsFunc(plan.UsedAgents(), func(a *swarm.Agent) bool { return slices.ContainsFunc(a.Tools, readsMarket) }) {
+	if len(plan.Symbols) > 0 || len(plan.File.Market.Symbols) > 0 || len(plan.File.Market.Files) > 0 || usesGoal(plan) || p.usesTool(tools.Names...) {
 		plan.File.Figures = swarm.FiguresRepair
 	}
-}
-
-func readsMarket(tool string) bool {
-	return slices.Contains([]string{"get_market_data", "get_financial_statements", "get_sec_filings", "technical_indicators", "backtest"}, tool)
 }
 
 // reviews reports whether results are reviewed, for which completed tasks must keep their steps.

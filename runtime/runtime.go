@@ -15,6 +15,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"swarm/events"
+	"swarm/runtime/cluster"
 	"swarm/runtime/store"
 	"swarm/swarm"
 	"swarm/swarm/config"
@@ -111,7 +112,7 @@ func (c *coordinator) create(ctx context.Context, p *prepared) (err error) {
 	if c.log, err = events.Open(c.dir); err != nil {
 		return err
 	}
-	if err := errors.Join(os.WriteFile(filepath.Join(c.dir, "task.yaml"), p.source.Content, 0o600), p.keepFiles(c.blobs)); err != nil {
+	if err := errors.Join(os.WriteFile(filepath.Join(c.dir, cluster.TaskFile), p.source.Content, 0o600), p.keepFiles(c.blobs)); err != nil {
 		return err
 	}
 	return c.open(ctx, p.plan, &swarm.State{KeepSteps: reviews(p.plan)})

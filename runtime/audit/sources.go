@@ -16,7 +16,7 @@ import (
 
 // Ids of the sources that are no tool call.
 const (
-	prefetchID = "prefetch"
+	prefetchID = swarm.PrefetchCite
 	userID     = "user"
 	inputsID   = "inputs/"
 )

@@ -12,6 +12,7 @@ import (
 	"swarm/events"
 	"swarm/goal/figures"
 	"swarm/swarm"
+	"swarm/worker/market/tools"
 )
 
 // work is what one task brought in from outside, and what its model typed.
@@ -25,12 +26,10 @@ type work struct {
 // sealed reports whether a tool neither reads nor writes anything that a model can write.
 func sealed(tool string) bool {
 	switch tool {
-	case "get_market_data", "get_financial_statements", "get_sec_filings", "technical_indicators", "backtest", "calculate",
-		"web_search", "read_url", "read_file", "read_result", "load_skill",
-		"start_research_goal", "get_research_goal", "add_goal_evidence", "update_research_goal_status":
+	case "calculate", "web_search", "read_url", "read_file", "read_result", "load_skill":
 		return true
 	}
-	return false
+	return slices.Contains(tools.Names, tool) || swarm.IsGoalTool(tool)
 }
 
 func (v *View) read() (*work, error) {
