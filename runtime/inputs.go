@@ -145,7 +145,7 @@ func (w *inputWalk) add(as, root string) error {
 			return fs.SkipDir
 		}
 		if !hidden && entry.Type() == fs.ModeSymlink {
-			w.plan.Warnings = append(w.plan.Warnings, "input "+path+" is a link, and is left out")
+			w.warnf("input %s is a link, and is left out", path)
 		}
 		if hidden || !entry.Type().IsRegular() {
 			return nil
@@ -186,7 +186,7 @@ func (p *prepared) planScripts() error {
 				return fmt.Errorf("model %s: %w", ref, err)
 			}
 			p.include(p.plan.Scripts, ref, path)
-			p.plan.Warnings = append(p.plan.Warnings, ref+" is a script, not a model: its answers are played from that file")
+			p.warnf("%s is a script, not a model: its answers are played from that file", ref)
 		}
 	}
 	return nil

@@ -1,8 +1,6 @@
 package runtime
 
 import (
-	"context"
-	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -25,7 +23,7 @@ const (
 )
 
 // planMarket settles Plan.Symbols and Plan.PriceFiles, and refuses what a backdated run cannot use.
-func (p *prepared) planMarket(_ context.Context, kit *worker.Kit) error {
+func (p *prepared) planMarket(kit *worker.Kit) {
 	settings := p.plan.File.Market
 	files := p.planPriceFiles()
 	seen := map[string]bool{}
@@ -59,15 +57,7 @@ func (p *prepared) planMarket(_ context.Context, kit *worker.Kit) error {
 		p.source.Problem(yamlfile.Path{"market"}, "%d symbols are more than the limit of %d for a snapshot; let agents fetch them with get_market_data", len(p.plan.Symbols), maxSymbols)
 	}
 	p.checkAsOf(kit)
-	return nil
 }
-
-func (p *prepared) warnf(format string, args ...any) {
-	p.plan.Warnings = append(p.plan.Warnings, fmt.Sprintf(format, args...))
-}
-
-// unfilled reports whether text still has a {name}, as it may when there are no values.
-func unfilled(text string) bool { return strings.Contains(text, "{") }
 
 // planPriceFiles reads each file, so that a bad one is found before a run exists. It returns their symbols by key.
 func (p *prepared) planPriceFiles() map[string]string {
@@ -107,12 +97,6 @@ func (p *prepared) detectSymbols() []string {
 		}
 	}
 	return found
-}
-
-func (p *prepared) usesTool(names ...string) bool {
-	return slices.ContainsFunc(p.plan.UsedAgents(), func(a *swarm.Agent) bool {
-		return slices.ContainsFunc(a.Tools, func(name string) bool { return slices.Contains(names, name) })
-	})
 }
 
 // checkAsOf refuses the tools and commands that would show a backdated run the present.

@@ -98,7 +98,8 @@ func prepare(ctx context.Context, req Request, o Options, kit *worker.Kit, toRun
 	plan.File.Name = cmp.Or(plan.File.Name, strings.TrimSuffix(filepath.Base(req.File), filepath.Ext(req.File)))
 	p.planSkills(skills)
 	p.planTools(ctx, kit.Tools)
-	err = errors.Join(p.planInputs(req.Inputs, o.Store), p.planScripts(), p.planMarket(ctx, kit))
+	err = errors.Join(p.planInputs(req.Inputs, o.Store), p.planScripts())
+	p.planMarket(kit)
 	if err = errors.Join(err, p.planGoal(ctx, o.Store), p.source.Err()); err != nil {
 		return nil, err
 	}
@@ -148,3 +149,16 @@ func preflight(ctx context.Context, plan *swarm.Plan, o Options, kit *worker.Kit
 func (o *Options) shared() bool { return o.NATS != "" || o.Listen != "" || o.NoLocalWorker }
 
 func poolOf(a *swarm.Agent) string { return cmp.Or(a.Pool, swarm.DefaultPool) }
+
+func (p *prepared) warnf(format string, args ...any) {
+	p.plan.Warnings = append(p.plan.Warnings, fmt.Sprintf(format, args...))
+}
+
+// unfilled reports whether text still has a {name}, as it may when there are no values.
+func unfilled(text string) bool { return strings.Contains(text, "{") }
+
+func (p *prepared) usesTool(names ...string) bool {
+	return slices.ContainsFunc(p.plan.UsedAgents(), func(a *swarm.Agent) bool {
+		return slices.ContainsFunc(a.Tools, func(name string) bool { return slices.Contains(names, name) })
+	})
+}

@@ -108,7 +108,7 @@ func (p *prepared) includeSkill(skill foundSkill) error {
 			return fs.SkipDir
 		}
 		if !hidden && entry.Type() == fs.ModeSymlink {
-			p.plan.Warnings = append(p.plan.Warnings, "skill file "+name+" is a link, and is left out")
+			p.warnf("skill file %s is a link, and is left out", name)
 		}
 		if hidden || !entry.Type().IsRegular() {
 			return nil
