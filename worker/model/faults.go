@@ -2,8 +2,12 @@ package model
 
 import (
 	"cmp"
+	"crypto/tls"
+	"errors"
 	"fmt"
+	"net"
 	"net/http"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -229,4 +233,51 @@ func (c *client) headline(kind Kind) string {
 // quote makes a server's words fit for a message: no key, one line, not long.
 func (c *client) quote(text string) string {
 	return cmp.Or(fmt.Sprintf("%.600s", strings.Join(strings.Fields(c.secrets.fromError(text)), " ")), "no reason was given")
+}
+
+func (c *client) connectionFault(err error) *Error {
+	if wrapped, ok := errors.AsType[*url.Error](err); ok { // it quotes the URL
+		err = wrapped.Err
+	}
+	op, _ := errors.AsType[*net.OpError](err)
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	if untrusted || op != nil && op.Op != "read" && op.Op != "write" || mentions(err.Error(), "tls: |TLS handshake|malformed HTTP|HTTPS client") {
+		return errorf(Unreachable, "cannot reach provider %s at %s: %s", c.Provider, c.URL, c.quote(err.Error()))
+	}
+	return errorf(Reset, "the connection to provider %s was lost: %s", c.Provider, c.quote(err.Error()))
+}
+
+// streamFault judges a reply once it has been read as far as it goes.
+func (c *client) streamFault(err error, d *draft, w *watch) *Error {
+	stray, notStream := errors.AsType[notAStream](err)
+	switch {
+	case d.failure != nil:
+		return c.fault(inStream, nil, d.failure)
+	case errors.Is(err, errTooLarge):
+		return errorf(Invalid, "%s: %v", c.ref, err)
+	case errors.Is(err, errGarbled):
+		return errorf(Broken, "%s: %s", c.ref, c.quote(err.Error()))
+	case d.finish != "": // all that can be missing is the usage
+		return c.finishFault(d)
+	case notStream:
+		return errorf(Invalid, "provider %s at %s did not answer with an event stream; check the base URL. It said: %.200s", c.Provider, c.URL, c.quote(string(stray)))
+	case err != nil:
+		return cmp.Or(w.fault(c.ref), errorf(Broken, "the stream of %s broke off: %s", c.ref, c.quote(err.Error())))
+	}
+	return errorf(Broken, "the stream of %s ended without a finish reason", c.ref)
+}
+
+func (c *client) finishFault(d *draft) *Error {
+	kind := Broken // an unknown reason may mean a cut-off answer
+	switch {
+	case d.finish == "model_context_window_exceeded" && !d.answering():
+		kind = TooLong
+	case len(d.calls) == 0 && slices.Contains([]string{"tool_calls", "function_call", "tool_use"}, d.finish):
+		return errorf(Broken, "%s stopped to call a tool, but the server sent no call", c.ref) // the text only leads up to it
+	case finishOf(d.finish) != "":
+		return nil
+	case d.finish == "insufficient_system_resource" || d.finish == "network_error":
+		kind = Overloaded
+	}
+	return errorf(kind, "%s ended its answer with the reason %q", c.ref, c.quote(d.finish))
 }
