@@ -35,7 +35,7 @@ func (a *attempt) converse(ctx context.Context) (string, error) {
 				return result, err
 			}
 		case a.worker.draining.Load():
-			err = endf(swarm.ReasonDrained, "worker %s is leaving", a.worker.id)
+			err = a.leaving()
 		case len(open) > 0:
 			err = a.runTools(ctx, open)
 		default:
@@ -149,4 +149,8 @@ func (a *attempt) clear(n int) bool {
 	}
 	a.record(events.Event{Type: events.ContextCleared, Data: events.Data{Call: n}})
 	return true
+}
+
+func (a *attempt) leaving() error {
+	return endf(swarm.ReasonDrained, "worker %s is leaving", a.worker.id)
 }

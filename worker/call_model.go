@@ -83,7 +83,7 @@ func (a *attempt) backOff(ctx context.Context, wait time.Duration) (err error) {
 	a.wait(func() {
 		for end := time.Now().Add(wait); err == nil && time.Now().Before(end); {
 			if a.worker.draining.Load() {
-				err = endf(swarm.ReasonDrained, "worker %s is leaving", a.worker.id)
+				err = a.leaving()
 			} else {
 				err = sleep.For(ctx, min(drainCheck, time.Until(end)))
 			}

@@ -14,6 +14,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"swarm/swarm/config"
+	"swarm/worker/model"
 	"swarm/worker/tool"
 )
 
@@ -59,7 +60,7 @@ func (set *Servers) Find(ctx context.Context, name string) (found *tool.Tool, ot
 	var matches []string
 	for i, s := range servers {
 		for _, t := range lists[i] {
-			short, full := safeName(t.Name), s.prefix()+safeName(t.Name)
+			short, full := model.SafeName(t.Name), s.prefix()+model.SafeName(t.Name)
 			if others = append(others, short, full); name == short || name == full {
 				found, matches = s.tool(name, t), append(matches, full)
 			}
@@ -76,17 +77,7 @@ func (set *Servers) Find(ctx context.Context, name string) (found *tool.Tool, ot
 	return found, others, nil
 }
 
-func (s *server) prefix() string { return safeName(s.name) + separator }
-
-// safeName replaces what providers refuse in a tool's name.
-func safeName(name string) string {
-	return strings.Map(func(r rune) rune {
-		if r == '-' || '0' <= r && r <= '9' || 'a' <= r|0x20 && r|0x20 <= 'z' {
-			return r
-		}
-		return '_'
-	}, name)
-}
+func (s *server) prefix() string { return model.SafeName(s.name) + separator }
 
 // Close returns once the servers' programs have ended.
 func (set *Servers) Close() {

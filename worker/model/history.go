@@ -38,13 +38,16 @@ func history(messages []Message, self string, q quirk) []Message {
 	return out
 }
 
-func validName(name string) string {
-	return cmp.Or(fmt.Sprintf("%.64s", strings.Map(func(c rune) rune {
+func validName(name string) string { return cmp.Or(fmt.Sprintf("%.64s", SafeName(name)), "unnamed") }
+
+// SafeName replaces the characters that providers refuse in a tool's name.
+func SafeName(name string) string {
+	return strings.Map(func(c rune) rune {
 		if c == '-' || '0' <= c && c <= '9' || 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' {
 			return c
 		}
 		return '_'
-	}, name)), "unnamed")
+	}, name)
 }
 
 // validArguments wraps what is no JSON object, since servers parse the history and would refuse all of it.

@@ -7,6 +7,7 @@
 package sandbox
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -60,7 +61,7 @@ type Process struct {
 	orders io.WriteCloser
 	pipes  []*os.File
 	copies sync.WaitGroup
-	report []byte
+	report bytes.Buffer
 }
 
 // Start runs a program. Without stderr, both of its streams go to stdout, in order.
@@ -71,20 +72,13 @@ func Start(spec Spec, stdout, stderr io.Writer) (*Process, error) {
 		return nil, err
 	}
 	p := &Process{keeper: &exec.Cmd{Path: self, Args: []string{keeperName}, Env: []string{}, Dir: "/", SysProcAttr: keeperAttr(spec)}}
-	err = p.start(reportWriter{p}, stdout, stderr)
+	err = p.start(&p.report, stdout, stderr)
 	if err != nil {
 		p.closePipes()
 		return nil, err
 	}
 	_, _ = p.orders.Write(append(events.Encode(spec), '\n')) // Wait tells of a keeper that died
 	return p, nil
-}
-
-type reportWriter struct{ *Process }
-
-func (w reportWriter) Write(b []byte) (int, error) {
-	w.report = append(w.report, b...)
-	return len(b), nil
 }
 
 func (p *Process) start(outputs ...io.Writer) (err error) {
@@ -143,7 +137,7 @@ func (p *Process) Wait() (Exit, error) {
 	err := p.keeper.Wait()
 	p.closePipes()
 	var exit Exit
-	if events.Decode(p.report, &exit) != nil {
+	if events.Decode(p.report.Bytes(), &exit) != nil {
 		return exit, fmt.Errorf("the process that watches the command ended first (%w)", err)
 	}
 	if exit.Error != "" {
