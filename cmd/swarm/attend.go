@@ -19,8 +19,7 @@ import (
 
 // attend shows a run while carry carries it out, then prints its results.
 func attend(ctx context.Context, o runtime.Options, asJSON bool, carry func(context.Context, runtime.Options) (*swarm.State, error)) error {
-	// A closed terminal or pipe must not end a run that was left unattended.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGPIPE)
+	outliveTerminal()
 	show := showLines
 	if live.Usable(os.Stderr) {
 		show = showLive
@@ -43,6 +42,9 @@ func attend(ctx context.Context, o runtime.Options, asJSON bool, carry func(cont
 	}
 	return exitFor(state.Status)
 }
+
+// outliveTerminal keeps a closed terminal or pipe from ending work that was left unattended.
+func outliveTerminal() { signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGPIPE) }
 
 func banner(b runtime.Begun) string {
 	out := fmt.Sprintf("run %s\n", b.RunID)

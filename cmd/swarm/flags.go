@@ -51,11 +51,16 @@ func budgetFlags(cmd *cobra.Command, b *swarm.Budget) {
 	flags.DurationVar((*time.Duration)(&b.Time), "budget-time", 0, "pause once the run has taken this `long` in all")
 }
 
-// checkLimits refuses a zero or negative limit, which would otherwise mean none at all.
+// checkLimits is checkPositive for the flags of a run.
 func checkLimits(cmd *cobra.Command, b swarm.Budget, concurrency int) error {
-	for name, value := range map[string]float64{
+	return checkPositive(cmd, map[string]float64{
 		"budget-tokens": float64(b.Tokens), "budget-usd": b.USD, "budget-time": float64(b.Time), "concurrency": float64(concurrency),
-	} {
+	})
+}
+
+// checkPositive refuses a zero or negative limit, which would otherwise mean none at all.
+func checkPositive(cmd *cobra.Command, flags map[string]float64) error {
+	for name, value := range flags {
 		if cmd.Flags().Changed(name) && (value <= 0 || math.IsNaN(value) || math.IsInf(value, 0)) {
 			return runtime.BadInput(fmt.Errorf("--%s must be a number above 0", name))
 		}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -154,7 +153,7 @@ func (f *goalFlags) listCommand() *cobra.Command {
 				return printJSON(goals)
 			}
 			return buffered(func(w io.Writer) error {
-				table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+				table := text.Table(w)
 				fmt.Fprintln(table, "GOAL\tSESSION\tSTATUS\tCOVERED\tUPDATED\tOBJECTIVE")
 				for _, g := range goals {
 					covered, required := g.Coverage()

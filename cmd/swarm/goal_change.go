@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"strconv"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -22,15 +21,10 @@ import (
 func goalBudgetFlags(cmd *cobra.Command) func() (events.Effort, error) {
 	tokens := cmd.Flags().Int64("budget-tokens", 0, "cap the goal at `N` tokens across its runs")
 	turns := cmd.Flags().Int64("budget-turns", 0, "cap the goal at `N` model turns across its runs")
-	long := cmd.Flags().Duration("budget-time", time.Duration(0), "cap the goal at this `long` across its runs")
+	long := cmd.Flags().Duration("budget-time", 0, "cap the goal at this `long` across its runs")
 	return func() (events.Effort, error) {
 		b := events.Effort{Tokens: *tokens, Turns: *turns, Seconds: long.Seconds()}
-		for name, value := range map[string]float64{"budget-tokens": float64(b.Tokens), "budget-turns": float64(b.Turns), "budget-time": b.Seconds} {
-			if cmd.Flags().Changed(name) && value <= 0 {
-				return b, runtime.BadInput(fmt.Errorf("--%s must be a number above 0", name))
-			}
-		}
-		return b, nil
+		return b, checkPositive(cmd, map[string]float64{"budget-tokens": float64(b.Tokens), "budget-turns": float64(b.Turns), "budget-time": b.Seconds})
 	}
 }
 

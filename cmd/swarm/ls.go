@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"io"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -20,7 +19,7 @@ func lsCommand() *cobra.Command {
 			return printJSON(entries)
 		}
 		return buffered(func(w io.Writer) error {
-			table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+			table := text.Table(w)
 			fmt.Fprintln(table, "RUN\tSTATUS\tSTARTED\tTASKS\tUSED\tNAME")
 			for _, e := range entries {
 				tasks, used := fmt.Sprint(e.Tasks), "-"

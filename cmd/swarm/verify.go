@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"io"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -44,7 +43,7 @@ func printVerified(w io.Writer, r *audit.Report) error {
 	figures, untraced := 0, 0
 	for _, t := range r.Tasks {
 		fmt.Fprintln(w, t.ID)
-		table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+		table := text.Table(w)
 		for _, f := range t.Figures {
 			fmt.Fprintf(table, "  %s\t%s\t%s\t%s\n", text.OneLine(f.Text, width), f.Status, text.OneLine(f.Source, width), text.OneLine(f.Excerpt, width))
 		}

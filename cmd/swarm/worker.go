@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
-	"syscall"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -74,7 +72,7 @@ SIGTERM or Ctrl-C drains: steps in flight finish, and their tasks go on at other
 
 // work runs w until signalled has ended and w has drained, or its connection is closed for good.
 func work(signalled context.Context, w *worker.Worker) error {
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGPIPE) // a closed terminal must not cost the calls in flight
+	outliveTerminal()
 	ctx, stop := context.WithCancelCause(context.Background())
 	defer stop(nil)
 	say := func(format string, args ...any) { fmt.Fprintf(os.Stderr, format+"\n", args...) }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -38,7 +37,7 @@ func workersCommand() *cobra.Command {
 			return nil
 		}
 		return buffered(func(w io.Writer) error {
-			table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+			table := text.Table(w)
 			fmt.Fprintln(table, "WORKER\tPOOL\tBUSY\tSERVED\tUP\tSTATE")
 			for _, p := range present {
 				fmt.Fprintf(table, "%s\t%s\t%d/%d\t%d\t%s\t%s\n", text.OneLine(p.ID, 64), text.OneLine(p.Pool, 64),

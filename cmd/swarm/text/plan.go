@@ -5,14 +5,13 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"text/tabwriter"
 
 	"swarm/swarm"
 )
 
 // Plan prints a run that has not begun.
 func Plan(w io.Writer, s *swarm.State, worst swarm.Worst) error {
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	table := Table(w)
 	fmt.Fprintln(table, "TASK\tAGENT\tMODEL\tAFTER\tNOTES")
 	for _, t := range s.Roots {
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", t.ID, cmp.Or(t.Agent.ID, "(command)"), OneLine(cmp.Or(t.Agent.Model, "-"), 60),

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"text/tabwriter"
 
 	"swarm/swarm"
 )
@@ -73,7 +72,7 @@ func Status(w io.Writer, s *swarm.State) error {
 	for _, warning := range s.Warnings {
 		fmt.Fprintln(w, "warning:", OneLine(warning, maxLine))
 	}
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	table := Table(w)
 	fmt.Fprintln(table, "\nTASK\tSTATUS\tATTEMPTS\tTOKENS\tCOST\tDETAIL")
 	row := func(t *swarm.Task) {
 		fmt.Fprintf(table, "%s\t%s\t%d\t%d\t%s\t%s\n", t.ID, t.Status, t.Attempts, t.Usage.Tokens(), cmp.Or(Cost(t.Usage), "-"), OneLine(Detail(t), 200))

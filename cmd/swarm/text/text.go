@@ -3,7 +3,9 @@ package text
 
 import (
 	"fmt"
+	"io"
 	"strings"
+	"text/tabwriter"
 	"time"
 	"unicode"
 
@@ -65,3 +67,6 @@ func Usage(u events.Usage) string {
 	}
 	return out
 }
+
+// Table aligns the tab-separated cells that are written to it, once it is flushed.
+func Table(w io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(w, 0, 0, 2, ' ', 0) }
