@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// MinInterval is the shortest heartbeat interval that is honoured.
-const MinInterval = 100 * time.Millisecond
+// minInterval is the shortest heartbeat interval that is honoured.
+const minInterval = 100 * time.Millisecond
 
 // minBeats is how many heartbeats a threshold must span, so that one late beat condemns nobody.
 const minBeats = 3
@@ -29,12 +29,12 @@ type Timing struct {
 // Resolve computes max(Min, min(Interval × Multiple, Max)) and an interval
 // that fits it. Each departure from the settings comes with a warning.
 func (s Settings) Resolve() (t Timing, warnings []string) {
-	t.Interval = max(s.Interval, MinInterval)
+	t.Interval = max(s.Interval, minInterval)
 	if t.Interval != s.Interval {
-		warnings = append(warnings, fmt.Sprintf("heartbeat.interval (%s) is raised to %s", s.Interval, MinInterval))
+		warnings = append(warnings, fmt.Sprintf("heartbeat.interval (%s) is raised to %s", s.Interval, minInterval))
 	}
 	t.Threshold = max(s.Min, time.Duration(min(float64(t.Interval)*s.Multiple, float64(s.Max))))
-	if floor := minBeats * MinInterval; t.Threshold < floor {
+	if floor := minBeats * minInterval; t.Threshold < floor {
 		warnings = append(warnings, fmt.Sprintf("the stale threshold (%s) is raised to %s", t.Threshold, floor))
 		t.Threshold = floor
 	}

@@ -16,12 +16,12 @@ import (
 
 // Limits on what one task can keep.
 const (
-	MaxFiles = 10_000
+	maxFiles = 10_000
 	MaxBytes = 256 << 20
 )
 
 // ErrTooMuch means that the task's folder is past the limits, and was not journaled.
-var ErrTooMuch = fmt.Errorf("the task's folder holds more than the limit of %d files or %d MB", MaxFiles, MaxBytes>>20)
+var ErrTooMuch = fmt.Errorf("the task's folder holds more than the limit of %d files or %d MB", maxFiles, MaxBytes>>20)
 
 // stamp lets an unchanged file go unread.
 type stamp struct {
@@ -98,7 +98,7 @@ func survey(root *os.Root) (map[string]stamp, error) {
 			stamps[name] = stamp{info.Size(), info.ModTime(), info.Mode()}
 			total += info.Size()
 		}
-		if len(stamps) > MaxFiles || total > MaxBytes {
+		if len(stamps) > maxFiles || total > MaxBytes {
 			return ErrTooMuch
 		}
 		return nil

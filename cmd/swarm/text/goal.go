@@ -10,8 +10,8 @@ import (
 	"swarm/swarm"
 )
 
-// GoalLine is a goal's status and coverage.
-func GoalLine(g *events.Goal) string {
+// goalLine is a goal's status and coverage.
+func goalLine(g *events.Goal) string {
 	covered, required := g.Coverage()
 	return fmt.Sprintf("%s, %d of %d criteria covered", g.Status, covered, required)
 }
@@ -21,7 +21,7 @@ func Goal(w io.Writer, g *events.Goal) {
 	line := func(indent int, format string, args ...any) {
 		fmt.Fprintln(w, strings.Repeat(" ", indent)+OneLine(fmt.Sprintf(format, args...), maxLine))
 	}
-	line(0, "%s: %s", g.ID, GoalLine(g))
+	line(0, "%s: %s", g.ID, goalLine(g))
 	line(0, "session: %s", g.Session)
 	line(0, "objective: %s", g.Objective)
 	line(0, "set by a %s, as %s", g.SetBy, g.RiskTier)

@@ -87,7 +87,7 @@ func Status(w io.Writer, s *swarm.State) error {
 		return err
 	}
 	if s.Goal != nil {
-		fmt.Fprintln(w, "\ngoal:", GoalLine(s.Goal))
+		fmt.Fprintln(w, "\ngoal:", goalLine(s.Goal))
 	}
 	_, err := fmt.Fprint(w, "\n", Outcome(s))
 	return err

@@ -14,8 +14,8 @@ import (
 	"swarm/worker/market/feed"
 )
 
-// ErrNoUserAgent is returned in place of a request that the SEC would refuse.
-var ErrNoUserAgent = errors.New(`the SEC requires a name and an e-mail address with each request: set SEC_USER_AGENT="Your Name you@example.com", or market.sec.user_agent in swarm.yaml`)
+// errNoUserAgent is returned in place of a request that the SEC would refuse.
+var errNoUserAgent = errors.New(`the SEC requires a name and an e-mail address with each request: set SEC_USER_AGENT="Your Name you@example.com", or market.sec.user_agent in swarm.yaml`)
 
 // Edgar is the SEC's service, as the user has set it up.
 type Edgar config.MarketSource
@@ -23,7 +23,7 @@ type Edgar config.MarketSource
 // Check says whether requests can be made.
 func (e Edgar) Check() error {
 	if e.UserAgent == "" && e.BaseURL == "" {
-		return ErrNoUserAgent
+		return errNoUserAgent
 	}
 	return nil
 }
