@@ -18,7 +18,7 @@ func Outcome(s *swarm.State) string {
 	if s.Reason == swarm.ReasonBudget && s.Goal != nil && len(s.Goal.Open()) > 0 {
 		out += "the goal still lacks:\n" + Safe(swarm.OpenCriteria(s.Goal)) + "\n"
 	}
-	for _, t := range s.Roots {
+	for t := range s.Tasks() {
 		failed := 0
 		for _, item := range t.Children {
 			if item.Status == swarm.Failed {
