@@ -56,7 +56,7 @@ func (c *modelCall) untilAnswered(ctx context.Context) error {
 		}
 		if wait > 0 {
 			c.fault = cmp.Or(c.fault, faultEvent(m, string(cause.Kind), cause.Text)) // or it is held back by another task's
-			c.fault.Data.WaitS = max(wait.Round(time.Millisecond), time.Millisecond).Seconds()
+			c.fault.Data.WaitS = events.Seconds(max(wait, time.Millisecond))
 		}
 		if c.fault != nil { // this settles the call's reservation, so it must come before the next
 			c.record(*c.fault)

@@ -94,7 +94,9 @@ type status struct {
 
 func (s status) line() string { return string(events.Encode(s)) + "\n" }
 
-func seconds(d time.Duration) *float64 { return new(max(d, 0).Round(100 * time.Millisecond).Seconds()) }
+func seconds(d time.Duration) *float64 {
+	return new(events.Seconds(max(d, 0).Round(100 * time.Millisecond)))
+}
 
 func (j *job) status() status {
 	j.mu.Lock()

@@ -112,7 +112,7 @@ func (o openRuns) add(state *swarm.State) {
 	o.tokens.add(state.Usage.InputTokens, "run", id, "kind", "input")
 	o.tokens.add(state.Usage.OutputTokens, "run", id, "kind", "output")
 	o.usd.add(state.PricedUSD, "run", id)
-	o.silence.add(silence.Round(time.Millisecond).Seconds(), "run", id)
+	o.silence.add(events.Seconds(silence), "run", id)
 	if state.Goal != nil {
 		covered, required := state.Goal.Coverage()
 		o.goal.add(covered, "run", id, "state", "covered")
