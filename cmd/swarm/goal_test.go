@@ -27,12 +27,7 @@ func goalProject(t *testing.T, file string, answer func(*st.Call) st.Reply) (*st
 
 // playing gives these turns to every task, and then answers.
 func playing(turns ...st.Reply) func(*st.Call) st.Reply {
-	return func(c *st.Call) st.Reply {
-		if c.Turn() < len(turns) {
-			return turns[c.Turn()]
-		}
-		return st.Reply{Text: "Fairly priced."}
-	}
+	return st.Play(turns, func(*st.Call) string { return "Fairly priced." })
 }
 
 func citing(r st.Reply, criterion int, more ...any) st.Reply {

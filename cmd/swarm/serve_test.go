@@ -110,10 +110,7 @@ func heldModel(t *testing.T) (m *swarmtest.Model, release chan struct{}) {
 	release = make(chan struct{})
 	return swarmtest.NewModel(t, func(c *swarmtest.Call) swarmtest.Reply {
 		if strings.Contains(c.Messages[1].Content, "second") {
-			select {
-			case <-release:
-			case <-c.Context.Done():
-			}
+			held(c, release)
 			return swarmtest.Reply{Text: "The later answer."}
 		}
 		return swarmtest.Reply{Text: "The early answer."}

@@ -33,12 +33,8 @@ func needSandbox(t testing.TB, method string) {
 // shellProject has a model that makes the given turns, and then answers with the last thing it was told.
 func shellProject(t testing.TB, turns ...swarmtest.Reply) *swarmtest.Project {
 	needSandbox(t, "")
-	return swarmtest.NewProject(t, "task.yaml", shellTeam).Use(swarmtest.NewModel(t, func(c *swarmtest.Call) swarmtest.Reply {
-		if c.Turn() < len(turns) {
-			return turns[c.Turn()]
-		}
-		return swarmtest.Reply{Text: "told: " + c.Last()}
-	}))
+	model := swarmtest.NewModel(t, swarmtest.Play(turns, func(c *swarmtest.Call) string { return "told: " + c.Last() }))
+	return swarmtest.NewProject(t, "task.yaml", shellTeam).Use(model)
 }
 
 // lifeline is a pipe that commands may write to. opened waits for one to open it;

@@ -23,12 +23,7 @@ func toolTask(settings string) string {
 
 // inTurns answers with the replies in order, then with "done".
 func inTurns(t *testing.T, replies ...swarmtest.Reply) *swarmtest.Model {
-	return swarmtest.NewModel(t, func(c *swarmtest.Call) swarmtest.Reply {
-		if c.Turn() < len(replies) {
-			return replies[c.Turn()]
-		}
-		return swarmtest.Reply{Text: "done"}
-	})
+	return swarmtest.NewModel(t, swarmtest.Play(replies, func(*swarmtest.Call) string { return "done" }))
 }
 
 // shownResults lists the tool results in the model's last request.

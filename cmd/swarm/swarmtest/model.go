@@ -90,6 +90,16 @@ func (r Reply) And(name string, arguments ...any) Reply {
 	return r
 }
 
+// Play gives each conversation these turns, and from then on what last makes of the call.
+func Play(turns []Reply, last func(*Call) string) func(*Call) Reply {
+	return func(c *Call) Reply {
+		if c.Turn() < len(turns) {
+			return turns[c.Turn()]
+		}
+		return Reply{Text: last(c)}
+	}
+}
+
 // NewModel serves answer until the test ends. answer may block on Call.Context.
 func NewModel(t testing.TB, answer func(*Call) Reply) *Model {
 	m := &Model{}
