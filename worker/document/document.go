@@ -63,12 +63,9 @@ func textOf(ctx context.Context, env *tool.Env, file *bufio.Reader) (io.Reader, 
 		}
 		return text, nil
 	}
-	content, err := io.ReadAll(io.LimitReader(file, maxPDFBytes+1))
+	content, err := tool.ReadAll(file, maxPDFBytes, "it")
 	if err != nil {
 		return nil, err
-	}
-	if len(content) > maxPDFBytes {
-		return nil, tool.Errorf("too_large", "it is larger than the limit of %d MB", maxPDFBytes>>20)
 	}
 	text, err := env.Shared(ctx, "read_document "+events.Hash(content), func(ctx context.Context) ([]byte, error) {
 		return PDFText(ctx, content)

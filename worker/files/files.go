@@ -4,7 +4,6 @@ package files
 import (
 	"context"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"slices"
@@ -87,12 +86,9 @@ func edit(ctx context.Context, env *tool.Env, in editInput) (any, error) {
 		return nil, err
 	}
 	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(file, workspace.MaxBytes+1))
+	content, err := tool.ReadAll(file, workspace.MaxBytes, in.Path)
 	if err != nil {
 		return nil, err
-	}
-	if len(content) > workspace.MaxBytes {
-		return nil, tool.Errorf("too_large", "%s is larger than the limit of %d MB", in.Path, workspace.MaxBytes>>20)
 	}
 	if n := strings.Count(string(content), in.OldText); n != 1 || in.OldText == "" {
 		return nil, tool.Errorf("bad_arguments", "old_text must occur exactly once in %s, and occurs %d times", in.Path, n)

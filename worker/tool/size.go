@@ -91,3 +91,17 @@ func fitSpool(s Spool, handle string, store events.Blobs) (text, whole string, e
 	text = swarm.CutEnds(string(start), string(tail), total, Room, handle)
 	return strings.ToValidUTF8(text, "\ufffd"), stored.Hash, errors.Join(tailErr, countErr)
 }
+
+// ReadAll reads r to its end, or fails with too_large past limit. what names the content for the model.
+func ReadAll(r io.Reader, limit int64, what string) ([]byte, error) {
+	content, err := io.ReadAll(io.LimitReader(r, limit+1))
+	if err == nil && int64(len(content)) > limit {
+		return nil, TooLarge(what, limit)
+	}
+	return content, err
+}
+
+// TooLarge is the error for content of more than limit bytes.
+func TooLarge(what string, limit int64) error {
+	return Errorf("too_large", "%s is larger than the limit of %d MB", what, limit>>20)
+}

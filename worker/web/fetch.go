@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"time"
@@ -50,16 +49,12 @@ func get(ctx context.Context, client *http.Client, address string, header http.H
 	if res.StatusCode/100 != 2 {
 		return nil, &tool.Error{Type: "http_error", Err: statusError(res.StatusCode)}
 	}
-	tooLarge := tool.Errorf("too_large", "the answer is larger than the limit of %d MB", maxBodyBytes>>20)
 	if res.ContentLength > maxBodyBytes {
-		return nil, tooLarge
+		return nil, tool.TooLarge("the answer", maxBodyBytes)
 	}
-	body, err := io.ReadAll(io.LimitReader(&download{ctx: ctx, res: res}, maxBodyBytes+1))
+	body, err := tool.ReadAll(&download{ctx: ctx, res: res}, maxBodyBytes, "the answer")
 	if err != nil {
 		return nil, plain(err, client)
-	}
-	if len(body) > maxBodyBytes {
-		return nil, tooLarge
 	}
 	return &reply{res.Request.URL, res.Header.Get("Content-Type"), body}, nil
 }
