@@ -129,7 +129,7 @@ func (a *attempt) review(ctx context.Context, result string) (string, error) {
 
 var (
 	toolMarkup = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`</?(?:\w+:)?(?:tool_calls?|function_calls?|tool_use)>|<function=|<invoke name=|\[TOOL_CALLS\]|` +
+		return regexp.MustCompile(`</?(?:\w+:)?(?:tool_(?:calls?|use|results?|response)|function_(?:calls?|results?))>|<function=|<invoke name=|\[TOOL_CALLS\]|` +
 			`<[|｜]+(?:tool[_▁]call|DSML|python_tag|channel[|]>commentary)`)
 	})
 	// An answer that is nothing but name(key=value), as Llama, Gemma and Gemini write a call.

@@ -54,6 +54,7 @@ func TestWhatIsNeverAResult(t *testing.T) {
 		"empty":            {st.Reply{Text: " \u200b\n"}, "empty answer", 2},
 		"markup":           {st.Reply{Text: `Sure. <tool_call>{"name": "read_file"}</tool_call>`}, "tool markup", 2},
 		"bare call":        {st.Reply{Text: `{"name": "write_file", "arguments": {"path": "x"}}`}, "tool markup", 2},
+		"made-up result":   {st.Reply{Text: "<tool_result>{\"result\": 401}</tool_result>"}, "tool markup", 2},
 		"list of calls":    {st.Reply{Text: `[{"name": "write_file", "arguments": {}}]`}, "tool markup", 2},
 		"a call a line":    {st.Reply{Text: strings.Repeat(`{"name": "write_file", "parameters": {}}`+"\n", 2)}, "tool markup", 2},
 		"wrapped call":     {st.Reply{Text: `{"tool_calls": [{"function": {"name": "write_file", "arguments": "{}"}}]}`}, "tool markup", 2},
