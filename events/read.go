@@ -10,6 +10,8 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
+	"sync"
 
 	fastjson "github.com/goccy/go-json"
 )
@@ -44,20 +46,24 @@ func (p *Position) Read(dir string) iter.Seq2[*Event, error] {
 	}
 }
 
-// batch is a run of decoded lines. Where err is set, the line after them is at fault.
+// batch is a run of lines. Where err is set, the line after its events is at fault.
 type batch struct {
-	events []Event
-	sizes  []int
-	err    error
+	text    []byte
+	sizes   []int
+	decoded sync.WaitGroup
+	events  []Event
+	err     error
 }
 
-// drain yields every whole line from p on, and reports whether to go
-// on. Lines are decoded a batch ahead, beside whatever the caller does with them.
+// drain yields every whole line from p on, and reports whether to go on. Several
+// batches are decoded ahead, side by side, while the caller works on the last.
 func (p *Position) drain(file *os.File, yield func(*Event, error) bool) bool {
-	full, spare, stop := make(chan *batch), make(chan *batch, 2), make(chan struct{})
+	const ahead = 4
+	full, spare, stop := make(chan *batch, ahead), make(chan *batch, ahead+2), make(chan struct{})
 	defer close(stop)
-	go decodeLines(io.NewSectionReader(file, p.offset, math.MaxInt64-p.offset), full, spare, stop)
+	go readBatches(io.NewSectionReader(file, p.offset, math.MaxInt64-p.offset), full, spare, stop)
 	for b := range full {
+		b.decoded.Wait()
 		for i := range b.events {
 			e := &b.events[i]
 			if e.Seq != p.seq+1 {
@@ -78,8 +84,8 @@ func (p *Position) drain(file *os.File, yield func(*Event, error) bool) bool {
 	return true
 }
 
-func decodeLines(r io.Reader, full chan<- *batch, spare <-chan *batch, stop <-chan struct{}) {
-	const batchLines = 512
+func readBatches(r io.Reader, full chan<- *batch, spare <-chan *batch, stop <-chan struct{}) {
+	const batchBytes = 128 << 10
 	defer close(full)
 	lines := bufio.NewScanner(r)
 	lines.Buffer(make([]byte, 64<<10), maxLine)
@@ -89,22 +95,34 @@ func decodeLines(r io.Reader, full chan<- *batch, spare <-chan *batch, stop <-ch
 		if len(spare) > 0 {
 			b = <-spare
 		}
-		b.events, b.sizes = b.events[:0], b.sizes[:0]
-		for more && len(b.events) < batchLines {
-			if more = lines.Scan(); !more {
-				b.err = lines.Err()
-				break
-			}
-			b.events, b.sizes = append(b.events, Event{}), append(b.sizes, len(lines.Bytes()))
-			if b.err = parse(lines.Bytes(), &b.events[len(b.events)-1]); b.err != nil {
-				b.events, more = b.events[:len(b.events)-1], false
+		b.text, b.sizes = b.text[:0], b.sizes[:0]
+		for more && len(b.text) < batchBytes {
+			if more = lines.Scan(); more {
+				b.text, b.sizes = append(b.text, lines.Bytes()...), append(b.sizes, len(lines.Bytes()))
 			}
 		}
+		if b.err = lines.Err(); errors.Is(b.err, bufio.ErrTooLong) {
+			b.err = fmt.Errorf("it is longer than the limit of %d MB", maxLine>>20)
+		}
+		b.decoded.Go(b.decode)
 		select {
 		case full <- b:
 		case <-stop:
 			return
 		}
+	}
+}
+
+func (b *batch) decode() {
+	b.events = slices.Grow(b.events[:0], len(b.sizes))[:len(b.sizes)]
+	clear(b.events)
+	text := b.text
+	for i, size := range b.sizes {
+		if err := parse(text[:size], &b.events[i]); err != nil {
+			b.events, b.err = b.events[:i], err
+			return
+		}
+		text = text[size:]
 	}
 }
 

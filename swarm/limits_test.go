@@ -9,6 +9,7 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 	const file = "variables: [{name: v, type: list}]\nagents: [{id: a}]\ntasks: [{id: t, agent_id: a, prompt_template: '{v}{v}{v}{v}'}]\n"
 	for want, c := range map[string][2]string{
 		"limit of 2500000 keys":  {"tasks: [" + strings.Repeat("a,", 2_500_000) + "]", ""},
+		"limit of 256 KB":        {"tasks: [{id: t, command: x, output_schema: {title: " + strings.Repeat("a", maxSchemaBytes) + "}}]", ""},
 		"limit of 50000 items":   {file, strings.Repeat("a\n", MaxItems+1)},
 		"limit of 50000":         {file, "[" + strings.Repeat("{},", MaxItems) + "1]"},
 		"larger than the limit ": {file, strings.Repeat("a", maxFilledBytes/4+1)},

@@ -12,13 +12,20 @@ import (
 	"swarm/swarm/yamlfile"
 )
 
+// maxSchemaBytes bounds an output_schema as JSON. All of it goes into the prompt.
+const maxSchemaBytes = 256 << 10
+
 // OutputSchema checks answers against a task's output_schema.
 type OutputSchema struct{ resolved *jsonschema.Resolved }
 
 // CompileSchema never loads a remote reference.
 func CompileSchema(source map[string]any) (OutputSchema, error) {
 	var schema jsonschema.Schema
-	if err := json.Unmarshal(events.Encode(source), &schema); err != nil {
+	text := events.Encode(source)
+	if len(text) > maxSchemaBytes {
+		return OutputSchema{}, fmt.Errorf("it is larger than the limit of %d KB", maxSchemaBytes>>10)
+	}
+	if err := json.Unmarshal(text, &schema); err != nil {
 		return OutputSchema{}, err
 	}
 	if err := checkKeywords(&schema); err != nil {
