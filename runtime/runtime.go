@@ -115,7 +115,7 @@ func (c *coordinator) create(ctx context.Context, p *prepared) (err error) {
 	if err := errors.Join(os.WriteFile(filepath.Join(c.dir, cluster.TaskFile), p.source.Content, 0o600), p.keepFiles(c.blobs)); err != nil {
 		return err
 	}
-	return c.open(ctx, p.plan, &swarm.State{KeepSteps: reviews(p.plan)})
+	return c.open(ctx, p.plan, &swarm.State{KeepSteps: reviews(p.plan), OnlyToolSteps: true})
 }
 
 // Resume continues a run after a crash, a cancellation, a failure or a pause.
@@ -160,7 +160,7 @@ func (c *coordinator) load(ctx context.Context) (state *swarm.State, err error) 
 	} else if err != nil {
 		return nil, err
 	}
-	state = &swarm.State{}
+	state = &swarm.State{OnlyToolSteps: true}
 	for e, err := range events.Read(c.dir) {
 		if err == nil {
 			err = store.Apply(c.dir, state, e)

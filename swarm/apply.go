@@ -3,6 +3,7 @@ package swarm
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"swarm/events"
@@ -243,8 +244,22 @@ func (s *State) complete(t *Task, e *events.Event) {
 	}
 	if !s.KeepSteps {
 		t.Steps = nil
+	} else if s.OnlyToolSteps && len(t.Steps) > 0 && !s.ownsGoal(t) { // the owner may be sent back
+		t.Steps, t.History = toolSteps(t.Steps), nil
 	}
 	t.set(Completed, e)
+}
+
+// toolSteps copies the calls and results of a conversation, after a first step that only marks its start.
+func toolSteps(steps []events.Event) []events.Event {
+	kept := []events.Event{steps[0]}
+	kept[0].Body = nil
+	for _, e := range steps[1:] {
+		if e.Type == events.ToolCall || e.Type == events.ToolResult {
+			kept = append(kept, e)
+		}
+	}
+	return slices.Clone(kept)
 }
 
 func (t *Task) set(status Status, e *events.Event) {

@@ -9,6 +9,13 @@ import (
 // GoalOwner is the task of the file that is sent back while the goal is open:
 // goal.owner, or the last that can work on it, a final one if there is any. It may be nil.
 func (s *State) GoalOwner() *Task {
+	if !s.ownerFound {
+		s.owner, s.ownerFound = s.findGoalOwner(), true
+	}
+	return s.owner
+}
+
+func (s *State) findGoalOwner() *Task {
 	if g := s.Plan.File.Goal; g != nil && g.Owner != "" {
 		return s.byID[g.Owner]
 	}

@@ -14,6 +14,8 @@ import (
 type State struct {
 	// KeepSteps keeps the conversations of completed tasks, at the cost of memory.
 	KeepSteps bool
+	// OnlyToolSteps narrows KeepSteps to what figures and evidence can cite.
+	OnlyToolSteps bool
 
 	RunID  string
 	Plan   *Plan
@@ -36,10 +38,12 @@ type State struct {
 	Fetched  map[string]string // blob of each piece of shared data, by key
 	Goal     *GoalState        // nil without a goal
 
-	byID    map[string]*Task
-	loops   []*loop
-	pursuit pursuit
-	excess  map[string]int64 // by model that has answered: the most by which its input was guessed too low
+	byID       map[string]*Task
+	loops      []*loop
+	pursuit    pursuit
+	owner      *Task // see GoalOwner
+	ownerFound bool
+	excess     map[string]int64 // by model that has answered: the most by which its input was guessed too low
 }
 
 type loop struct {
