@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"swarm/events"
 )
@@ -163,7 +164,10 @@ func (s *State) endCall(t *Task, d *events.Data) {
 func lastLine(text string) string {
 	const most = 400
 	text = text[strings.LastIndexByte(strings.TrimRight(text, "\n"), '\n')+1:]
-	return strings.Clone(strings.ToValidUTF8(text[max(0, len(text)-most):], ""))
+	if text = text[max(0, len(text)-most):]; !utf8.ValidString(text) { // asking is ten times as fast
+		return strings.ToValidUTF8(text, "")
+	}
+	return strings.Clone(text)
 }
 
 // applyChange follows a task from state to state.
