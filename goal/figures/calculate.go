@@ -76,7 +76,7 @@ func (t *tracer) scaledOperand(n number, before int) string {
 	if status != events.Untraced || n.digitCount() < 3 {
 		return status
 	}
-	for _, scale := range []float64{1e3, 1e4, 1e6, 1e8, 1e9} {
+	for _, scale := range tableScales {
 		if t.inFacts(&claim{token: token{number: number{value: n.value * scale, step: n.step * scale, scale: 1}}}, false) {
 			return events.Derived
 		}

@@ -9,6 +9,9 @@ import (
 	"swarm/events"
 )
 
+// tableScales are the units that a table or a calculation may leave out of its numbers.
+var tableScales = [...]float64{1e3, 1e4, 1e6, 1e8, 1e9}
+
 // reading is one way in which a source may have written a figure.
 type reading struct {
 	band
@@ -23,7 +26,7 @@ func (k *claim) readings() []reading {
 	case k.unit == percent || k.unit == points || k.cues.has(cPercent):
 		found = append(found, reading{b.times(0.01), 100, true})
 	case k.scale > 1 && k.digitCount() >= 3: // from a table in thousands or millions
-		for _, scale := range []float64{1e3, 1e4, 1e6, 1e8, 1e9} {
+		for _, scale := range tableScales {
 			if scale == k.scale || scale < k.scale && (scale == 1e3 || scale == 1e6) {
 				found = append(found, reading{b.times(1 / scale), scale, true})
 			}

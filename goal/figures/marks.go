@@ -178,7 +178,8 @@ func (m *marker) edgeAt(i int) edge {
 		}
 	case '\n':
 		next := strings.TrimLeft(text[i+1:min(len(text), i+40)], " \t\r")
-		before := at(strings.TrimRight(text[max(0, i-4):i], "\r "), len(strings.TrimRight(text[max(0, i-4):i], "\r "))-1)
+		tail := strings.TrimRight(text[max(0, i-4):i], "\r ")
+		before := at(tail, len(tail)-1)
 		c := at(next, 0)
 		switch {
 		case c == '\n' || c == '#':

@@ -19,13 +19,12 @@ const (
 
 // number is a figure as written. value and step include its scale word.
 type number struct {
-	value  float64 // never negative
-	step   float64 // the worth of its last digit
-	scale  float64
-	sign   int8 // 0 where none is written
-	unit   unit
-	money  bool
-	digits int // where the digits end
+	value float64 // never negative
+	step  float64 // the worth of its last digit
+	scale float64
+	sign  int8 // 0 where none is written
+	unit  unit
+	money bool
 }
 
 // token is a number, a date or a length of time.
@@ -191,7 +190,7 @@ func (t *token) readDigits(text string) int {
 		digits = strings.ReplaceAll(digits, ",", "")
 	}
 	t.value, _ = strconv.ParseFloat(digits, 64) // infinite if out of range
-	t.step, t.scale, t.digits, t.end = math.Pow10(power), 1, end, end
+	t.step, t.scale, t.end = math.Pow10(power), 1, end
 	return end
 }
 

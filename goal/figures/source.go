@@ -103,7 +103,12 @@ func (s *Source) dissolves(rows *series) bool {
 func (s *Source) around(f *fact, before, after int) string {
 	text := s.texts[f.text]
 	start, end := max(0, int(f.at)-before), min(len(text), int(f.at)+after)
-	return strings.Join(strings.Fields(strings.ToValidUTF8(text[start:end], "")), " ")
+	return oneLine(text[start:end])
+}
+
+// oneLine takes a piece that may begin or end inside a character.
+func oneLine(piece string) string {
+	return strings.Join(strings.Fields(strings.ToValidUTF8(piece, "")), " ")
 }
 
 // excerpt is what a reader is shown of a fact's place. Of JSON that is whole fields, without their quotes.
@@ -121,7 +126,7 @@ func (s *Source) excerpt(f *fact) string {
 		before = before[start+1:]
 	}
 	plain := strings.NewReplacer(`":`, ": ", `,"`, ", ", `"`, "").Replace(before + strings.TrimRight(after[:end], ", \t\r\n"))
-	return strings.Join(strings.Fields(strings.ToValidUTF8(plain, "")), " ")
+	return oneLine(plain)
 }
 
 // column is what a key or a heading says of the values under it.
