@@ -64,8 +64,11 @@ func lock(file *os.File) error {
 }
 
 // Live reports whether a process on this machine is writing the run in dir.
-func Live(dir string) bool {
-	file, err := os.Open(filepath.Join(dir, FileName))
+func Live(dir string) bool { return Locked(filepath.Join(dir, FileName)) }
+
+// Locked reports whether a process holds the file's lock, which a killed one does not.
+func Locked(path string) bool {
+	file, err := os.Open(path)
 	if err != nil {
 		return false
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/synadia-io/orbit.go/natscontext"
 
+	"swarm/events"
 	"swarm/swarm/config"
 )
 
@@ -157,7 +158,7 @@ func embeddedAccess(servers []*url.URL, c *config.Config) ([]nats.Option, error)
 		return nil, nil
 	}
 	path, err := passwordFile(servers[0].Hostname(), cmp.Or(servers[0].Port(), "4222"))
-	if err != nil || !isHeld(path) {
+	if err != nil || !events.Locked(path) {
 		return nil, nil //nolint:nilerr // without a home no server can have left a password
 	}
 	// Read at each connection, because each coordinator has a password of its own.

@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
+
+	"swarm/events"
 )
 
 // Users of the embedded server.
@@ -92,22 +94,12 @@ func LeavePassword(host, port, password string) (withdraw func(), err error) {
 	return withdraw, nil
 }
 
-// isHeld tells the password of a live server from one that a killed server left.
-func isHeld(path string) bool {
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	return errors.Is(syscall.Flock(int(file.Fd()), syscall.LOCK_SH|syscall.LOCK_NB), syscall.EWOULDBLOCK)
-}
-
 // whileHeld dials only while a server of this user offers a password in that
 // file. Whoever has the port after it must not hand a waiting worker jobs.
 type whileHeld string
 
 func (path whileHeld) Dial(network, address string) (net.Conn, error) {
-	if !isHeld(string(path)) {
+	if !events.Locked(string(path)) {
 		return nil, nats.ErrNoServers
 	}
 	return net.DialTimeout(network, address, 5*time.Second)
