@@ -122,7 +122,7 @@ func (c *conversation) applyNote(kind, text string) {
 		c.carry = true
 	case swarm.NoteRepeat:
 		c.warned = true
-	case swarm.NoteLastTurn:
+	case swarm.NoteLastTurn, swarm.NoteSchema: // without tools, more servers can enforce a schema
 		c.toolsOff = true
 	case swarm.NoteFigures:
 		c.rounds, c.toolsOff = max(0, min(c.rounds, c.maxRounds-swarm.RepairRounds)), false
