@@ -12,10 +12,10 @@ linters:
       # The table in docs/architecture.md.
       rules:
         leaves:
-          files: ["**/events/*.go", "**/stale/*.go", "!$test"]
+          files: ["${base-path}/events/**", "${base-path}/stale/**", "!$test"]
           deny: [{pkg: swarm/, desc: events and stale import nothing of ours}]
         goal:
-          files: ["**/goal/**", "!$test"]
+          files: ["${base-path}/goal/**", "!$test"]
           deny:
             - {pkg: swarm/swarm, desc: goal imports only events}
             - {pkg: swarm/stale, desc: goal imports only events}
@@ -34,6 +34,10 @@ linters:
           deny:
             - {pkg: os, desc: the scheduler does no I/O}
             - {pkg: net, desc: the scheduler does no I/O}
+            - {pkg: syscall, desc: the scheduler does no I/O}
+            - {pkg: swarm/swarm/wire, desc: the scheduler does no I/O}
+            - {pkg: swarm/swarm/config, desc: the scheduler does no I/O}
+            - {pkg: swarm/swarm/sleep, desc: the scheduler does no I/O}
             - {pkg: github.com/nats-io, desc: the scheduler does no I/O}
         worker:
           files: ["${base-path}/worker/**", "!$test"]
