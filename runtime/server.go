@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -161,12 +162,21 @@ func (e *embedded) close() {
 	if e.Server == nil {
 		return
 	}
-	if e.delivered() {
+	switch streams, err := e.Jsz(nil); {
+	case !e.delivered():
+		_ = e.DisableJetStream() // before its folder is deleted
+		go e.Shutdown()
+	case err == nil && streams.Streams <= 1 && e.othersGone():
+		go e.Shutdown() // it sleeps for 50 ms, with nobody to tell and only the queue, which is in memory
+	default:
 		e.Shutdown()
-		return
 	}
-	_ = e.DisableJetStream() // before its folder is deleted
-	go e.Shutdown()
+}
+
+// othersGone reports that no client is connected over the network.
+func (e *embedded) othersGone() bool {
+	clients, err := e.Connz(nil)
+	return err == nil && !slices.ContainsFunc(clients.Conns, func(c *server.ConnInfo) bool { return c.IP != "" })
 }
 
 // delivered waits for as long as the clients keep reading what they were sent.

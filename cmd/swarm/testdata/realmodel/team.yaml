@@ -9,5 +9,5 @@ agents:
   - {id: writer, temperature: 0, max_output_tokens: 200, timeout_seconds: 600, idle_timeout_seconds: 600}
 tasks:
   - {id: price, agent_id: writer, prompt_template: "What was the close of {symbol} on the last date in the table? Answer in one short sentence."}
-  - {id: sum, agent_id: analyst, prompt_template: 'Compute 17 * 23. Start your answer with <tool_call> and call the tool named "calculate" with the argument "expression".'}
+  - {id: sum, agent_id: analyst, prompt_template: 'Compute 417 * 23. Start your answer with <tool_call> and call the tool named "calculate" with the argument "expression".'}
   - {id: summary, agent_id: writer, depends_on: [price, sum], prompt_template: Repeat the two results above in one short sentence.}
