@@ -22,6 +22,7 @@ type checker struct {
 	agents  map[string]int
 	tasks   map[string]int
 	loopOf  map[string]int
+	leadsTo map[[2]string]bool // a task, and one known to be upstream of it
 }
 
 func (c *checker) check() {

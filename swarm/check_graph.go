@@ -31,6 +31,7 @@ func (c *checker) checkGraph() {
 	if c.checkCycles(false) || len(c.file.Loops) > 0 && c.checkCycles(true) {
 		return
 	}
+	c.leadsTo = map[[2]string]bool{}
 	for i := 0; i < len(c.file.Tasks) && !c.Full(); i++ {
 		t := &c.file.Tasks[i]
 		for label, id := range t.InputFrom {
@@ -100,14 +101,22 @@ func (c *checker) reaches(from []string, target string) bool {
 	if slices.Contains(from, target) {
 		return true
 	}
-	seen := map[string]bool{}
-	for queue := slices.Clone(from); len(queue) > 0; queue = queue[1:] {
-		if queue[0] == target {
+	type step struct{ id, start string }
+	var queue []step
+	for _, id := range from {
+		queue = append(queue, step{id, id})
+	}
+	for seen := map[string]bool{}; len(queue) > 0; queue = queue[1:] {
+		at := queue[0]
+		if at.id == target || c.leadsTo[[2]string{at.id, target}] {
+			c.leadsTo[[2]string{at.start, target}] = true // a chain whose every task reads the first is walked once
 			return true
 		}
-		if !seen[queue[0]] {
-			seen[queue[0]] = true
-			queue = append(queue, c.task(queue[0]).DependsOn...)
+		if !seen[at.id] {
+			seen[at.id] = true
+			for _, id := range c.task(at.id).DependsOn {
+				queue = append(queue, step{id, at.start})
+			}
 		}
 	}
 	return false

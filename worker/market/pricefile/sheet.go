@@ -19,7 +19,9 @@ import (
 
 const (
 	// MaxBytes is the largest file that is read.
-	MaxBytes = 256 << 20
+	MaxBytes     = 256 << 20
+	maxLines     = 5_000_000
+	maxLineBytes = 1 << 20
 	// headerLines is how far down the header may be.
 	headerLines = 50
 )
@@ -63,7 +65,20 @@ func load(r io.Reader) ([]byte, error) {
 	case bytes.IndexByte(content, '\n') < 0:
 		content = bytes.ReplaceAll(content, []byte("\r"), []byte("\n"))
 	}
-	return content, nil
+	return content, checkLines(content)
+}
+
+// checkLines bounds the rows and the cells of one, which take far more memory than their text.
+func checkLines(content []byte) error {
+	n := 0
+	for line := range bytes.Lines(content) {
+		if n++; n > maxLines {
+			return fmt.Errorf("the file has more than the limit of %d lines", maxLines)
+		} else if len(line) > maxLineBytes {
+			return fmt.Errorf("line %d is longer than the limit of %d MB", n, maxLineBytes>>20)
+		}
+	}
+	return nil
 }
 
 // open finds the separator and the header: the first row that isHeader accepts.
