@@ -62,10 +62,11 @@ SIGTERM or Ctrl-C drains: steps in flight finish, and their tasks go on at other
 			return runtime.BadInput(err)
 		}
 		defer w.Link.NC.Close()
-		if w.Dir, err = os.MkdirTemp("", "swarm-worker-"); err != nil {
+		var remove func() error
+		if w.Dir, remove, err = workspace.Temporary(); err != nil {
 			return err
 		}
-		return errors.Join(work(cmd.Context(), w), workspace.RemoveAll(w.Dir))
+		return errors.Join(work(cmd.Context(), w), remove())
 	}
 	return cmd
 }

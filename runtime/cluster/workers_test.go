@@ -152,6 +152,21 @@ func TestSIGTERMDrains(t *testing.T) {
 	equal(t, "reason", h.Await(events.TaskRetry, "t0").Data.Reason, swarm.ReasonDrained)
 }
 
+func TestAKilledWorkersFolderIsDeletedByTheNext(t *testing.T) {
+	t.Parallel()
+	p, url, tmp := swarmtest.NewProject(t), startNode(t, "").url(), t.TempDir()
+	p.Env = append(p.Env, "TMPDIR="+tmp)
+	start := func(folders int) *process {
+		w := p.Start("worker", "--nats", url)
+		says(t, w, "serves")
+		equal(t, "folders", len(must(os.ReadDir(tmp))), folders)
+		return w
+	}
+	start(1)
+	start(2).Kill()
+	start(2)
+}
+
 func TestAFrozenWorkersTaskGoesOnElsewhere(t *testing.T) {
 	t.Parallel()
 	h := startHandover(t, brisk)
