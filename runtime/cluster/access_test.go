@@ -74,6 +74,7 @@ func TestCredentials(t *testing.T) {
 		"context":  {server: token, env: []string{"NATS_CONTEXT=work"}, context: true},
 		"nkey":     {server: fmt.Sprintf("authorization { users: [{nkey: %s}] }", must(user.PublicKey())), env: []string{"NATS_NKEY=" + at("user.nk")}},
 		"creds":    {server: trusting, env: []string{"NATS_CREDS=" + at("user.creds")}},
+		"jwt":      {server: trusting, env: []string{"NATS_JWT=" + must(jwt.ParseDecoratedJWT([]byte(creds))), "NATS_SEED=" + string(must(must(jwt.ParseDecoratedUserNKey([]byte(creds))).Seed()))}},
 		"tls": {
 			server: fmt.Sprintf("tls { cert_file: %q, key_file: %q, ca_file: %[1]q, verify: true, timeout: 30 }", at("cert.pem"), at("key.pem")),
 			env:    []string{"NATS_CA=" + at("cert.pem"), "NATS_CERT=" + at("cert.pem"), "NATS_KEY=" + at("key.pem")},

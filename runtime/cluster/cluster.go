@@ -31,6 +31,7 @@ const (
 	// Metadata of a run's stream.
 	metaThreshold = "swarm.threshold" // how long the lease lasts
 	metaTaskFile  = "swarm.task_file" // its hash
+	metaKeep      = "swarm.keep"      // how long it stays, should its coordinator not live to say
 	metaLeaves    = "swarm.leaves"    // when a finished run is deleted
 
 	// askFor is how long one request to JetStream waits before it is sent again.

@@ -11,11 +11,15 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats.go/jetstream"
+
 	"swarm/cmd/swarm/swarmtest"
 	"swarm/events"
 	"swarm/runtime/cluster"
 	"swarm/runtime/store"
 	"swarm/swarm"
+	"swarm/swarm/config"
+	"swarm/swarm/yamlfile"
 )
 
 // midway is a run on a cluster whose one task is in its second model call.
@@ -220,6 +224,30 @@ func TestOnlyFinishedRunsLeave(t *testing.T) {
 	startWorker(t, m.Model, "--nats", url)
 	eventually(t, "the streams to go", func() bool { count, _, _ := streams(id); return count == 0 })
 	swarmtest.Contains(t, p.Run(0, "resume").Out.String(), "note of t0")
+}
+
+func TestARunLeavesThoughItsCoordinatorDiedOnFinishing(t *testing.T) {
+	t.Parallel()
+	url := startNode(t, "").url()
+	c := must(cluster.Open(url, &config.Config{Cluster: config.Cluster{Keep: yamlfile.Duration(time.Second)}}))
+	defer c.Close()
+	// The one that must leave is the youngest.
+	for _, status := range []swarm.Status{swarm.Running, swarm.Paused, swarm.Completed} {
+		last := events.Event{Seq: 1, Type: events.RunCompleted, Data: events.Data{Status: string(status)}}
+		if status == swarm.Running {
+			last.Type = events.RunHeartbeat
+		}
+		check(t, must(c.Create(t.Context(), string(status), time.Second, "")).Append(t.Context(), "dead", append(events.Encode(last), '\n'), events.Blobs{}, nil))
+	}
+	sweeper := open(t, url)
+	eventually(t, "the finished run to leave", func() bool {
+		check(t, sweeper.Sweep(t.Context()))
+		_, err := c.JS.Stream(t.Context(), "SWARM_RUN_completed")
+		return errors.Is(err, jetstream.ErrStreamNotFound)
+	})
+	for _, id := range []string{"running", "paused"} {
+		equal(t, "the age limit of "+id, must(c.JS.Stream(t.Context(), "SWARM_RUN_"+id)).CachedInfo().Config.MaxAge, 0)
+	}
 }
 
 func line(id string, seq int64, kind events.Type, body *events.Body) []byte {

@@ -15,10 +15,12 @@ const abandonedAfter = time.Hour
 
 // Retire has a finished run leave the cluster after the time that runs are kept.
 // The servers expire its content themselves; Sweep deletes the empty streams.
-func (r *Run) Retire(ctx context.Context) error {
+func (r *Run) Retire(ctx context.Context) error { return r.retire(ctx, r.cluster.keep) }
+
+func (r *Run) retire(ctx context.Context, keep time.Duration) error {
 	ctx, cancel := context.WithTimeout(ctx, readPatience)
 	defer cancel()
-	if err := r.expire(ctx, r.cluster.keep); err != nil {
+	if err := r.expire(ctx, keep); err != nil {
 		return r.failed(err)
 	}
 	// Somebody may have resumed it meanwhile, and found nothing to undo.
@@ -84,9 +86,30 @@ func (c *Cluster) Sweep(ctx context.Context) error {
 	for _, info := range infos {
 		if isDue(info) {
 			err = errors.Join(err, c.Remove(ctx, idOf(info.Config.Name)))
+		} else {
+			err = errors.Join(err, c.retireForgotten(ctx, info))
 		}
 	}
 	return err
+}
+
+// retireForgotten retires a run whose coordinator died between finishing it and Retire.
+// It is not deleted outright, because somebody may be resuming it.
+func (c *Cluster) retireForgotten(ctx context.Context, info *jetstream.StreamInfo) error {
+	keep, _ := time.ParseDuration(info.Config.Metadata[metaKeep])
+	if keep <= 0 || info.Config.MaxAge > 0 || info.State.LastSeq == 0 || info.TimeStamp.Sub(info.State.LastTime) < keep {
+		return nil
+	}
+	r, err := c.Find(ctx, idOf(info.Config.Name))
+	if err != nil {
+		return err
+	}
+	lease, err := r.Lease(ctx)
+	if err != nil || !lease.finished() || lease.Silent < keep {
+		return err
+	}
+	r.at = lease.Message
+	return r.retire(ctx, min(keep, time.Hour))
 }
 
 // Remove deletes a run from the cluster.

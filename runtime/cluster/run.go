@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"swarm/events"
+	"swarm/swarm"
 	"swarm/swarm/sleep"
 	"swarm/swarm/wire"
 )
@@ -38,7 +39,7 @@ func (c *Cluster) Create(ctx context.Context, id string, threshold time.Duration
 			Name: streamPrefix + id, Subjects: []string{wire.LogSubject(id)}, Replicas: c.Replicas,
 			Discard: jetstream.DiscardNew, DenyDelete: true, DenyPurge: true,
 			Duplicates: 100 * time.Millisecond, // unused, and no MaxAge may be shorter
-			Metadata:   map[string]string{metaThreshold: threshold.String(), metaTaskFile: taskFile},
+			Metadata:   map[string]string{metaThreshold: threshold.String(), metaTaskFile: taskFile, metaKeep: c.keep.String()},
 		})
 		return stream, c.Explain(err)
 	})
@@ -65,6 +66,11 @@ type Lease struct {
 
 // Held reports whether the run's coordinator must be taken to be alive.
 func (l Lease) Held() bool { return l.Last.Type != events.RunCompleted && l.Silent <= l.Threshold }
+
+// finished reports whether the run has ended, and not just paused.
+func (l Lease) finished() bool {
+	return l.Last.Type == events.RunCompleted && swarm.Status(l.Last.Data.Status) != swarm.Paused
+}
 
 // Lease reads the lease.
 func (r *Run) Lease(ctx context.Context) (Lease, error) {
