@@ -166,6 +166,10 @@ func (c *coordinator) takeInputs() {
 // commit makes the scheduler's events durable, and then carries out its orders.
 func (c *coordinator) commit() error {
 	out := c.sched.Drain()
+	// Jobs travel while the disk works. That is safe: a job grants nothing, and no claim is heard until this returns.
+	for _, a := range out.Offers {
+		c.offer(a)
+	}
 	var public func(events.Type, []byte)
 	if c.bus != nil {
 		public = func(t events.Type, line []byte) { c.publish(wire.EventSubject(c.id, t), line) }
@@ -182,9 +186,6 @@ func (c *coordinator) commit() error {
 	}
 	for _, permit := range out.Permits {
 		c.permit(permit)
-	}
-	for _, a := range out.Offers {
-		c.offer(a)
 	}
 	if c.Observe != nil && len(out.Events) > 0 {
 		c.Observe(out.Events)
