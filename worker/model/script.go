@@ -43,14 +43,19 @@ type script struct{}
 
 var parsedScripts sync.Map // by content
 
-func (script) Stream(ctx context.Context, req *Request, onText func(string)) (Turn, error) {
-	parsed, ok := parsedScripts.Load(string(req.Script))
-	if !ok {
+// parseScript has calls that begin together wait for one parse, which takes many times the file's size in memory.
+func parseScript(content []byte) (*scriptFile, error) {
+	parse, _ := parsedScripts.LoadOrStore(string(content), sync.OnceValues(func() (*scriptFile, error) {
 		file := &scriptFile{}
-		if err := yamlfile.Decode("the script", req.Script, file).Err(); err != nil {
-			return Turn{}, errorf(Invalid, "%v", err)
-		}
-		parsed, _ = parsedScripts.LoadOrStore(string(req.Script), file)
+		return file, yamlfile.Decode("the script", content, file).Err()
+	}))
+	return parse.(func() (*scriptFile, error))()
+}
+
+func (script) Stream(ctx context.Context, req *Request, onText func(string)) (Turn, error) {
+	file, err := parseScript(req.Script)
+	if err != nil {
+		return Turn{}, errorf(Invalid, "%v", err)
 	}
 	played := 0
 	for _, m := range req.Messages {
@@ -59,7 +64,7 @@ func (script) Stream(ctx context.Context, req *Request, onText func(string)) (Tu
 		}
 	}
 	for _, name := range append(req.Names, "default") {
-		if turns, ok := parsed.(*scriptFile).Turns[name]; ok && played < len(turns) {
+		if turns, ok := file.Turns[name]; ok && played < len(turns) {
 			return turns[played].play(ctx, played, onText)
 		} else if ok {
 			return Turn{}, errorf(Invalid, "the script has no turn %d for %q; the agent was last told: %.500s", played+1, name, req.Messages[len(req.Messages)-1].Text)
