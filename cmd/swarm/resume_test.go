@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -188,26 +189,23 @@ func TestReusePaysOnlyForWhatChanged(t *testing.T) {
 func TestABudgetHoldsUnderParallelTasks(t *testing.T) {
 	t.Parallel()
 	const budget, answer = 20_000, 400
-	var mu sync.Mutex
-	billed := 0
+	var billed atomic.Int64
 	m := st.NewModel(t, func(c *st.Call) st.Reply {
 		r := st.Reply{Text: "part ", Input: len(c.Raw) / 4, Output: min(answer, c.Limit())}
 		if r.Output < answer {
 			r.Finish = "length"
 		}
-		mu.Lock()
-		defer mu.Unlock()
-		billed += r.Input + r.Output
+		billed.Add(int64(r.Input + r.Output))
 		return r
 	})
 	p := st.NewProject(t, "task.yaml", "concurrency: 64\n"+team("max_output_tokens: 1000", "t, for_each: 1..64")).Use(m)
 	run := p.Run(3, "run", "task.yaml", "--budget-tokens", fmt.Sprint(budget))
 	st.Contains(t, run.Err.String(), "swarm resume", "--budget-tokens")
-	if sum := p.Status(); billed > budget || billed < budget*8/10 || sum.Usage.Tokens() != int64(billed) || sum.Status != swarm.Paused || run.Out.String() != "" {
-		t.Errorf("billed %d of %d; %s with %+v", billed, budget, sum.Status, sum.Usage)
+	if sum := p.Status(); billed.Load() > budget || billed.Load() < budget*8/10 || sum.Usage.Tokens() != billed.Load() || sum.Status != swarm.Paused || run.Out.String() != "" {
+		t.Errorf("billed %d of %d; %s with %+v", billed.Load(), budget, sum.Status, sum.Usage)
 	}
-	if p.Run(3, "resume"); billed > budget {
-		t.Errorf("a resume without more budget took it to %d", billed)
+	if p.Run(3, "resume"); billed.Load() > budget {
+		t.Errorf("a resume without more budget took it to %d", billed.Load())
 	}
 	if p.Run(0, "resume", "--budget-tokens", "200000"); len(m.Calls()) > 64+2 {
 		t.Errorf("%d calls", len(m.Calls()))

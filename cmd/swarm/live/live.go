@@ -111,12 +111,12 @@ func (v *View) Close() *swarm.State {
 func (v *View) redraw() {
 	v.mu.Lock()
 	defer v.mu.Unlock()
+	if v.state.Plan == nil {
+		return
+	}
 	width, height, err := term.GetSize(int(v.out.Fd()))
 	if err != nil || width == 0 {
 		width, height = 80, 24
-	}
-	if v.state.Plan == nil {
-		return
 	}
 	// The lines left free are for the summary and the shell's prompt, which would push the heading off the screen.
 	sc := screen{width: width - 1, height: height - 3, colour: os.Getenv("NO_COLOR") == "", now: time.Now()}
