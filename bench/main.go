@@ -23,6 +23,7 @@ var (
 	runs = flag.Int("runs", 5, "timed runs of each; the median is shown")
 	only = flag.String("only", "one,chain200,fan1000,wide,skew", "workloads")
 	with = flag.String("with", "swarm,eino,langgraph", "contenders beside the floor")
+	work = flag.String("dir", "", "where runs keep their files (default: bin/, since the temp folder may be memory)")
 	root = flag.String("root", "..", "the repository, with the programs built in bin/")
 )
 
@@ -62,7 +63,7 @@ func compare() error {
 		taken := map[string][]measure{}
 		for range *runs + 1 { // in turn, so that all meet the same noise; the first warms the caches
 			for _, name := range names {
-				m, err := timeOnce(&w, commands[name], filepath.Join(repo, "bin"))
+				m, err := timeOnce(&w, commands[name], cmp.Or(*work, filepath.Join(repo, "bin")))
 				if err != nil {
 					return fmt.Errorf("%s on %s: %w", name, w.name, err)
 				}
@@ -89,7 +90,7 @@ func median(all []measure) measure {
 	}
 }
 
-// timeOnce runs a program once, in a fresh folder under parent: a real disk, where the temp folder may be memory.
+// timeOnce runs a program once, in a fresh folder under parent.
 func timeOnce(w *workload, command []string, parent string) (measure, error) {
 	dir, err := os.MkdirTemp(parent, "run-")
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"sync"
+	"time"
 
 	"swarm/cmd/swarm/text"
 	"swarm/events"
@@ -13,9 +14,10 @@ import (
 // progress prints a line per change. It writes from its own goroutine, so a
 // stderr that nobody reads does not hold up the run.
 type progress struct {
-	lines text.Lines
-	wake  chan struct{}
-	done  chan struct{}
+	lines   text.Lines
+	wake    chan struct{}
+	closing chan struct{}
+	done    chan struct{}
 
 	mu      sync.Mutex
 	waiting []byte
@@ -23,7 +25,7 @@ type progress struct {
 
 // showLines sets o to print the run's changes, until the returned function is called.
 func showLines(o *runtime.Options) (finish func()) {
-	p := &progress{wake: make(chan struct{}, 1)}
+	p := &progress{wake: make(chan struct{}, 1), closing: make(chan struct{})}
 	o.Begun, o.Observe = p.begun, p.observe
 	return p.close
 }
@@ -39,6 +41,10 @@ func (p *progress) begun(b runtime.Begun) {
 			p.waiting = nil
 			p.mu.Unlock()
 			_, _ = os.Stderr.Write(lines)
+			select { // a quick run's lines go out together
+			case <-time.After(20 * time.Millisecond):
+			case <-p.closing:
+			}
 		}
 	}()
 }
@@ -55,6 +61,7 @@ func (p *progress) observe(batch []events.Event) {
 }
 
 func (p *progress) close() {
+	close(p.closing)
 	if close(p.wake); p.done != nil {
 		<-p.done
 	}
