@@ -47,7 +47,7 @@ func workloads() []workload {
 			before = []string{id(4*c + step)}
 		}
 	}
-	return []workload{one, chain, fan, wide, skew}
+	return []workload{one, chain, fan, skew, wide} // wide last: a child's peak memory counts ours
 }
 
 // taskFile is the workload as a user of swarm would write it.
