@@ -41,8 +41,13 @@ func (l *line) tell(req wire.Request) {
 func (l *line) request(ctx context.Context, req wire.Request) (*wire.Reply, error) {
 	req.Attempt, req.Nonce, req.Seq = l.job.Attempt, l.nonce, int(l.seq.Add(1))
 	data := events.Encode(&req)
-	for {
-		reply, err := l.exchange(ctx, data)
+	wait := resendAfter
+	if req.Claim != nil && l.signals != "" {
+		// The job may be left over from a coordinator that is just leaving, and it holds a slot meanwhile.
+		wait /= 8
+	}
+	for ; ; wait = min(2*wait, resendAfter) {
+		reply, err := l.exchange(ctx, data, wait)
 		switch {
 		case err == nil && reply.Refused, req.Claim != nil && errors.Is(err, nats.ErrNoResponders):
 			return nil, errReplaced
@@ -59,12 +64,12 @@ func (l *line) request(ctx context.Context, req wire.Request) (*wire.Reply, erro
 	}
 }
 
-func (l *line) exchange(ctx context.Context, data []byte) (*wire.Reply, error) {
+func (l *line) exchange(ctx context.Context, data []byte, wait time.Duration) (*wire.Reply, error) {
 	msg, err := l.link.Pack(ctx, l.job.Run, l.subject, data)
 	if err != nil {
 		return nil, err
 	}
-	waiting, cancel := context.WithTimeout(ctx, resendAfter)
+	waiting, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
 	if msg, err = l.link.NC.RequestMsgWithContext(waiting, msg); err != nil {
 		return nil, err

@@ -32,7 +32,8 @@ func startLlama(t *testing.T) string {
 	_ = free.Close()
 	var log st.Output
 	server := exec.CommandContext(t.Context(), cmp.Or(os.Getenv("LLAMA_SERVER"), "llama-server"), "--model", model, "--port", port,
-		"--ctx-size", "8192", "--parallel", "1", "--threads", "1", "--jinja", "--chat-template-file", "testdata/realmodel/tools.jinja")
+		"--ctx-size", "8192", "--parallel", "1", "--threads", "1", "--temp", "0", "--dry-multiplier", "0.8", "--dry-allowed-length", "12", // so small a model loops
+		"--jinja", "--chat-template-file", "testdata/realmodel/tools.jinja")
 	server.Stderr = &log
 	if err := server.Start(); err != nil {
 		t.Fatal(err)

@@ -31,13 +31,16 @@ tasks:
     prompt_template: "Screen {item}. The rule: {rule}"
     output_schema:
       type: object
-      required: [symbol, outcome, data_as_of, reason]
+      required: [symbol, close, outcome, data_as_of, reason]
       additionalProperties: false
       properties:
         symbol: {type: string}
+        close: {type: [number, "null"], description: "The last close, from your tool"}   # traced, so a guessed outcome shows
         outcome: {type: string, enum: [pass, fail, no_data]}
         data_as_of: {type: string, description: "Date of the last bar, or empty"}
         reason: {type: string, description: One sentence with the figures that decided it}
+      if: {properties: {close: {type: "null"}}}
+      then: {properties: {outcome: {const: no_data}}}
 
   - id: shortlist
     agent_id: editor
