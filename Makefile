@@ -51,6 +51,7 @@ lint:
 	$(GO) vet -tags browser ./...
 
 # Needs Python 3, and llama.cpp's llama-server on the PATH. Downloads the model from Hugging Face, once.
+# The 135M model calls tools too, but cannot finish the preset.
 LIVE_MODEL ?= HuggingFaceTB/SmolLM2-360M-Instruct
 GGUF = .cache/$(notdir $(LIVE_MODEL)).gguf
 test-live: $(GGUF)

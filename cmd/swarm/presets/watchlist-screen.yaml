@@ -39,8 +39,6 @@ tasks:
         outcome: {type: string, enum: [pass, fail, no_data]}
         data_as_of: {type: string, description: "Date of the last bar, or empty"}
         reason: {type: string, description: One sentence with the figures that decided it}
-      if: {properties: {close: {type: "null"}}}
-      then: {properties: {outcome: {const: no_data}}}
 
   - id: shortlist
     agent_id: editor
