@@ -35,7 +35,7 @@ tasks:
       additionalProperties: false
       properties:
         symbol: {type: string}
-        close: {type: [number, "null"], description: "The last close, from your tool"}   # traced, so a guessed outcome shows
+        close: {type: [number, "null"], description: "The last close, from your tool"}   # traced, so an invented price is flagged
         outcome: {type: string, enum: [pass, fail, no_data]}
         data_as_of: {type: string, description: "Date of the last bar, or empty"}
         reason: {type: string, description: One sentence with the figures that decided it}
