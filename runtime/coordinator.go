@@ -163,7 +163,7 @@ func (c *coordinator) takeInputs() {
 	}
 }
 
-// commit makes the scheduler's events durable, and then carries out its orders.
+// commit makes the scheduler's events durable, and only then answers, stops or permits anyone.
 func (c *coordinator) commit() error {
 	out := c.sched.Drain()
 	// Jobs travel while the disk works. That is safe: a job grants nothing, and no claim is heard until this returns.
