@@ -45,6 +45,9 @@ test-chaos:
 test-soak:
 	$(GO) test -run '^$$' -bench Soak -benchtime 1x -timeout 30m -v ./runtime -soak 10m
 
+# The linter's cache holds absolute paths. Shared between checkouts, it reports another's files and misses their nolint comments.
+export GOLANGCI_LINT_CACHE = $(CURDIR)/.cache/lint
+
 # Needs golangci-lint.
 lint:
 	golangci-lint run --build-tags browser ./...
