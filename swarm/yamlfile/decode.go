@@ -47,7 +47,7 @@ func (d *Doc) charge(n *yaml.Node, depth int) {
 }
 
 func (d *Doc) decode(n *yaml.Node, v reflect.Value, what string, depth int) {
-	if n = d.resolve(n); d.Full() || isNull(n) && v.Kind() != reflect.Struct {
+	if n = d.resolve(n); d.Full() || d.loose > maxLoose || isNull(n) && v.Kind() != reflect.Struct {
 		return
 	}
 	if depth > maxDepth {
@@ -82,6 +82,9 @@ func (d *Doc) decode(n *yaml.Node, v reflect.Value, what string, depth int) {
 	case reflect.Map:
 		v.Set(reflect.MakeMap(v.Type()))
 		for _, p := range d.pairs(n, what) {
+			if d.loose > maxLoose {
+				break
+			}
 			item := reflect.New(v.Type().Elem()).Elem()
 			d.decode(p.value, item, p.key.Value, depth+1)
 			v.SetMapIndex(reflect.ValueOf(p.key.Value), item)
@@ -106,6 +109,7 @@ func (d *Doc) decodeAny(n *yaml.Node, v reflect.Value, what string, depth int) {
 	case tag == "!!bool":
 		kind = reflect.TypeFor[bool]()
 	}
+	d.loose++
 	value := reflect.New(kind).Elem()
 	d.decode(n, value, what, depth)
 	v.Set(value)
@@ -211,6 +215,10 @@ func (d *Doc) decodeStruct(n *yaml.Node, v reflect.Value, what string, depth int
 	for _, p := range d.pairs(n, what) {
 		if i := slices.Index(fields.names, p.key.Value); i >= 0 {
 			d.decode(p.value, v.Field(fields.index[i]), p.key.Value, depth+1)
+			if d.loose > maxLoose {
+				d.at(p.key, "%s has more than the limit of %d values", p.key.Value, maxLoose)
+			}
+			d.loose = 0
 		} else if n.Style&yaml.FlowStyle != 0 && p.value.Value == "" && isNull(p.value) {
 			d.at(p.key, "unknown key %q; inside { }, text that contains a comma needs quotes", p.key.Value)
 		} else {

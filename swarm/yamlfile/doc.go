@@ -23,6 +23,8 @@ import (
 const (
 	MaxBytes    = 32 << 20
 	maxMarks    = 2_500_000 // see marks
+	maxHeld     = 300_000   // see feed
+	maxLoose    = 150_000   // values in one field of no fixed shape; an output_schema within its own limit has fewer
 	maxAliased  = 1_000_000 // values reached through aliases
 	maxDepth    = 100
 	maxProblems = 20
@@ -34,6 +36,7 @@ type Doc struct {
 	root     *yaml.Node
 	problems []problem
 	aliased  int
+	loose    int // values of no fixed shape in the field being decoded
 }
 
 type problem struct {
@@ -65,91 +68,10 @@ func ReadFile(name string) ([]byte, error) {
 // and the caller may add more.
 func Decode(name string, content []byte, out any) *Doc {
 	d := &Doc{Name: name, root: &yaml.Node{Kind: yaml.MappingNode, Line: 1, Column: 1}}
-	if marks(content) > maxMarks {
-		d.at(d.root, "the file has more than the limit of %d keys, list items and commas; give long data as an input", maxMarks)
-		return d
+	if d.parse(content) {
+		d.decode(d.root, reflect.ValueOf(out).Elem(), "the file", 0)
 	}
-	var first, second yaml.Node
-	decoder := yaml.NewDecoder(bytes.NewReader(content))
-	err := decoder.Decode(&first)
-	if err == nil {
-		err = decoder.Decode(&second)
-	}
-	if load, ok := errors.AsType[*yaml.LoadError](err); ok {
-		d.syntax(load, content)
-		return d
-	} else if err != nil && !errors.Is(err, io.EOF) {
-		d.at(d.root, "not valid YAML: %v", err)
-		return d
-	}
-	if len(second.Content) > 0 && !isNull(second.Content[0]) {
-		d.at(&second, "a second YAML document starts here; the file must hold one")
-	}
-	if len(first.Content) > 0 && !isNull(first.Content[0]) {
-		d.root = first.Content[0]
-	}
-	d.decode(d.root, reflect.ValueOf(out).Elem(), "the file", 0)
 	return d
-}
-
-// marks counts what could begin a value. The parser takes 200 bytes for each
-// value and cannot be stopped, so they are bounded before it starts.
-func marks(content []byte) (n int) {
-	for i, c := range content {
-		switch c {
-		case ',', ':', '[', '{', '?':
-			n++
-		case '-':
-			if i+1 == len(content) || content[i+1] <= ' ' || content[i+1] >= utf8.RuneSelf {
-				n++
-			}
-		}
-	}
-	return n
-}
-
-func (d *Doc) syntax(e *yaml.LoadError, content []byte) {
-	line, column := e.Mark.Line, max(e.Mark.Column, 1)
-	if line == 0 { // a fault of the encoding has only its offset
-		before := content[:min(e.Mark.Index, len(content))]
-		line = bytes.Count(before, []byte("\n")) + 1
-		column = len(bytes.Runes(before[bytes.LastIndexByte(before, '\n')+1:])) + 1
-	}
-	text := "not valid YAML: " + e.Message
-	if e.ContextMark.Line > 0 && e.ContextMark.Line != e.Mark.Line {
-		text += fmt.Sprintf(" (%s from line %d)", e.ContextMsg, e.ContextMark.Line)
-	}
-	pasted := noBreakSpace(content, line)
-	switch {
-	case strings.Contains(e.Message, "UTF-8"):
-		text += "; save the file as UTF-8"
-	case bytes.HasPrefix(content, []byte("```")):
-		text += "; remove the ``` lines around the file"
-	case pasted > 0:
-		text += fmt.Sprintf("; line %d has a no-break space where YAML needs an ordinary one", pasted)
-	case strings.Contains(e.Message, "escape"), strings.Contains(e.Message, "hexadecimal"), strings.Contains(e.Message, "hexdecimal"):
-		text += "; put text with a backslash in single quotes"
-	case strings.Contains(e.Message, "mapping values are not allowed"):
-		text += `; text that contains ": " needs quotes`
-	case strings.Contains(e.Message, "cannot start any token"):
-		text += "; indent with spaces, not tabs, and quote text that starts with @, % or `"
-	case strings.Contains(e.Message, "did not find expected key"):
-		text += "; check the indentation, and quote text that starts with { or a quote"
-	}
-	d.problems = append(d.problems, problem{line, column, text})
-}
-
-// noBreakSpace finds, up to line last, one that indents or follows a key, as in text copied from a web page.
-func noBreakSpace(content []byte, last int) (line int) {
-	for text := range strings.Lines(string(content)) {
-		if line++; line > last {
-			break
-		}
-		if strings.HasPrefix(strings.TrimLeft(text, " -"), "\u00a0") || strings.Contains(text, ":\u00a0") {
-			return line
-		}
-	}
-	return 0
 }
 
 func (d *Doc) at(n *yaml.Node, format string, args ...any) {
@@ -176,8 +98,13 @@ func (d *Doc) ProblemIn(content []byte, p Path, piece, format string, args ...an
 		if line++; line < n.Line {
 			continue
 		}
+		column := 1
+		for ; line == n.Line && column < n.Column; column++ { // JSON may have all its tasks on one line
+			_, size := utf8.DecodeRune(text)
+			text = text[size:]
+		}
 		if before, _, found := bytes.Cut(text, []byte(piece)); found {
-			n.Line, n.Column = line, len(bytes.Runes(before))+1
+			n.Line, n.Column = line, column+utf8.RuneCount(before)
 			break
 		}
 	}
