@@ -12,7 +12,8 @@ const (
 	GoalUpdated                Type = "goal_updated"  // the detail is the Goal without its evidence, and with only the new audits
 	GoalContinuation           Type = "goal_continuation"
 	GoalContinuationSuppressed Type = "goal_continuation_suppressed"
-	GoalReopened               Type = "goal_reopened" // a resume gives the completed owner another chance
+	GoalReopened               Type = "goal_reopened"        // a resume gives the completed owner another chance
+	GoalCompletionHeld         Type = "goal_completion_held" // a task has met the goal, which closes if the run completes
 )
 
 // Statuses of a goal. The last three are closed; the others are current and writable.
@@ -187,6 +188,16 @@ func (g *Goal) Coverage() (covered, required int) {
 // Open lists the criteria that keep the goal from being complete.
 func (g *Goal) Open() []Criterion {
 	return slices.DeleteFunc(slices.Clone(g.Criteria), func(c Criterion) bool { return !c.Required || c.Lacks() == "" })
+}
+
+// SettledByPerson reports whether a person has waived, or given evidence for, every criterion that was open.
+func (g *Goal) SettledByPerson() bool {
+	byPerson := func(c Criterion) bool {
+		return c.Result == Waived || slices.ContainsFunc(g.Evidence, func(e Evidence) bool {
+			return e.CriterionID == c.ID && e.By == ByPerson && e.Counts()
+		})
+	}
+	return slices.ContainsFunc(g.Criteria, byPerson) && !slices.ContainsFunc(g.Open(), func(c Criterion) bool { return !byPerson(c) })
 }
 
 // Used sums what every run has spent on the goal.

@@ -61,13 +61,7 @@ func (l *Ledger) Limit(ctx context.Context, ref Ref) (*events.Goal, error) {
 // Settle completes a goal that needs no more of a model, because a person has
 // waived, or given evidence for, every criterion that was open.
 func (l *Ledger) Settle(ctx context.Context, g *events.Goal) error {
-	byPerson := func(c events.Criterion) bool {
-		return c.Result == events.Waived || slices.ContainsFunc(g.Evidence, func(e events.Evidence) bool {
-			return e.CriterionID == c.ID && e.By == events.ByPerson && e.Counts()
-		})
-	}
-	unsettled := func(c events.Criterion) bool { return !byPerson(c) }
-	if !g.Workable() || !slices.ContainsFunc(g.Criteria, byPerson) || slices.ContainsFunc(g.Open(), unsettled) {
+	if !g.Workable() || !g.SettledByPerson() {
 		return nil
 	}
 	_, err := l.Update(ctx, Person(), RefTo(g), Accept(g, "the user settled what was open"))

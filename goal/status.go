@@ -16,6 +16,8 @@ type Update struct {
 	Recap  string
 	Audit  []Judgement
 	Budget events.Effort // the caps that it sets replace the goal's; only for a person
+	// Hold has completion judged in full, but leaves the goal open: its author may yet fail.
+	Hold bool
 }
 
 // Judgement is an audit row as its author gives it. Without EvidenceIDs, a
@@ -69,7 +71,10 @@ func (l *Ledger) Update(ctx context.Context, by Actor, ref Ref, u Update) (*even
 			return err
 		}
 		g.Budget = withCaps(g.Budget, u.Budget)
-		if u.Status != "" {
+		switch held := u.Hold && u.Status == events.GoalComplete; {
+		case held && g.StatusBy == events.ByModel: // whatever it had said stood in the way no longer does
+			setStatus(g, events.GoalActive, by.name(), "")
+		case !held && u.Status != "":
 			setStatus(g, u.Status, by.name(), u.Recap)
 			g.StatusStep = by.Step
 		}

@@ -10,6 +10,7 @@ type View struct {
 	RiskTier  string          `json:"risk_tier"`
 	SetBy     string          `json:"set_by"`
 	Recap     string          `json:"recap,omitzero"`
+	Note      string          `json:"note,omitzero"`
 	Criteria  []CriterionView `json:"criteria"`
 }
 
@@ -25,6 +26,13 @@ func Describe(g *events.Goal) View {
 	for _, c := range g.Criteria {
 		v.Criteria = append(v.Criteria, CriterionView{c, c.Lacks()})
 	}
+	return v
+}
+
+// DescribeHeld is Describe for a goal whose completion a run holds. A model that saw "active" would complete it again.
+func DescribeHeld(g *events.Goal) View {
+	v := Describe(g)
+	v.Status, v.Note = "complete_pending", "The completion is accepted, and takes effect when this run completes. The goal needs nothing more."
 	return v
 }
 

@@ -97,12 +97,25 @@ func (c *coordinator) chargeGoal(ctx context.Context, always bool) error {
 	return err
 }
 
-// settleGoal completes the goal if a person has settled all that was open.
+// settleGoal completes the goal once every task is done, if a model's completion
+// still stands or a person has settled all that was open.
 func (c *coordinator) settleGoal(ctx context.Context) error {
-	if err := c.syncGoal(ctx, false); err != nil {
+	s, ledger := c.sched, c.goal.ledger
+	if err := c.syncGoal(ctx, false); err != nil || s.TasksDone() < len(s.Roots) {
 		return err
 	}
-	return errors.Join(c.goal.ledger.Settle(ctx, c.sched.Goal), c.syncGoal(ctx, false))
+	// The ledger must not close on results that the log may yet lose.
+	if err := c.commit(); err != nil {
+		return err
+	}
+	held := s.HeldCompletion()
+	if held == nil {
+		return errors.Join(ledger.Settle(ctx, s.Goal), c.syncGoal(ctx, false))
+	}
+	by := goal.Model()
+	by.Step = held.Step
+	err := unlessRefused(ledger.Update(ctx, by, goal.RefTo(s.Goal), goal.Update{Status: events.GoalComplete, Recap: held.Recap}))
+	return errors.Join(err, c.syncGoal(ctx, false))
 }
 
 // leaveGoal runs on the loop, just before run_completed.
@@ -138,7 +151,7 @@ func (c *coordinator) reviewGoal(ctx context.Context, a swarm.Attempt) (verdict 
 		if c.sched.Goal == nil {
 			return nil
 		}
-		if err := c.settleGoal(ctx); err != nil {
+		if err := c.syncGoal(ctx, false); err != nil {
 			return err
 		}
 		if note := c.sched.ContinueGoal(t); note != "" {

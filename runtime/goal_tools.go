@@ -20,6 +20,9 @@ type goalCall struct {
 	named  bool        // the call itself gave the goal's id
 	run    events.Goal // the run's goal, for its scalar fields; zero without one
 	asOf   string
+	held   bool // the run holds a completion of its goal
+
+	completion *swarm.Completion // what the call itself adds to those
 }
 
 // goalService serves the goal tool of that name.
@@ -61,7 +64,13 @@ func serveGoal[In goalArgs](c *coordinator, starts bool, work func(context.Conte
 		} else if err != nil {
 			return answer, c.ledgerFault(ctx, err)
 		}
-		return answer, c.forAttempt(ctx, a, func(*swarm.Task) error { return c.syncGoal(ctx, starts && answer.Refusal == "") })
+		return answer, c.forAttempt(ctx, a, func(t *swarm.Task) error {
+			err := c.syncGoal(ctx, starts && answer.Refusal == "")
+			if call.completion != nil && c.sched.Goal.ID == call.run.ID {
+				c.sched.HoldCompletion(t, *call.completion)
+			}
+			return err
+		})
 	})
 }
 
@@ -69,7 +78,7 @@ func (c *coordinator) describeCall(t *swarm.Task, number int, named string) goal
 	s := c.sched
 	call := goalCall{ledger: c.goal.ledger, by: goal.Model(), named: named != "", asOf: s.Plan.File.Market.AsOf}
 	if s.Goal != nil {
-		call.run = *s.Goal
+		call.run, call.held = *s.Goal, s.HeldCompletion() != nil
 	}
 	call.by.Run, call.by.Task, call.by.Step, call.by.Witness = c.id, t.ID, s.StepKey(t, number), &witness{c, t.ID}
 	call.ref = goal.Ref{Session: s.Session(), ID: cmp.Or(named, s.GoalShown(t.ID))}
@@ -110,7 +119,7 @@ func getGoal(ctx context.Context, call *goalCall, _ wire.GoalRef) (wire.GoalAnsw
 	if err != nil {
 		return wire.GoalAnswer{}, err
 	}
-	answer := answerWith(goal.Describe(g))
+	answer := call.describe(g)
 	for _, e := range slices.Backward(g.Evidence) {
 		answer.Evidence = append(answer.Evidence, events.Encode(goal.DescribeEvidence(g, &e)))
 	}
@@ -134,11 +143,23 @@ func updateGoal(ctx context.Context, call *goalCall, in wire.UpdateGoal) (wire.G
 	if err != nil {
 		return wire.GoalAnswer{}, err
 	}
-	g, err := call.ledger.Update(ctx, call.by, ref, GoalUpdate(in))
+	u := GoalUpdate(in)
+	u.Hold = true
+	g, err := call.ledger.Update(ctx, call.by, ref, u)
 	if err != nil {
 		return wire.GoalAnswer{}, err
 	}
-	return answerWith(goal.Describe(g)), nil
+	if call.held = u.Status == events.GoalComplete; call.held {
+		call.completion = &swarm.Completion{Step: call.by.Step, Recap: u.Recap}
+	}
+	return call.describe(g), nil
+}
+
+func (call *goalCall) describe(g *events.Goal) wire.GoalAnswer {
+	if call.held && !g.Closed() {
+		return answerWith(goal.DescribeHeld(g))
+	}
+	return answerWith(goal.Describe(g))
 }
 
 // GoalUpdate is the change to the ledger that a call of the update tool asks for.

@@ -42,6 +42,8 @@ type pursuit struct {
 	continuations int
 	baseline      map[int64]progress // by conversation: how things stood when it was last sent back
 	suppressed    bool
+
+	held []Completion // oldest first
 }
 
 type progress struct{ covered, verified int }
@@ -75,6 +77,9 @@ func (s *State) applyGoal(e *events.Event) error {
 		return nil
 	}
 	p, t := &s.pursuit, s.byID[e.TaskID]
+	if err := p.applyCompletion(t, e); err != nil {
+		return err
+	}
 	switch {
 	case e.Type == events.GoalEvidence:
 		return s.applyEvidence(e)
@@ -117,7 +122,7 @@ func (s *State) applySnapshot(e *events.Event) error {
 		s.pursuit.shown, s.pursuit.baseline = map[string]string{}, map[int64]progress{}
 	}
 	if s.Goal == nil || s.Goal.ID != g.ID {
-		s.pursuit.before = s.effort()
+		s.pursuit.before, s.pursuit.held = s.effort(), nil
 		clear(s.pursuit.baseline)
 	}
 	s.Goal = g

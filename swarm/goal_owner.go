@@ -52,7 +52,7 @@ const (
 
 // ContinueGoal judges t's wish to end. It returns the note that sends it back, or "" to let it go.
 func (s *Scheduler) ContinueGoal(t *Task) string {
-	if s.Goal == nil || !s.Goal.Workable() || !s.ownsGoal(t) {
+	if !s.ownsGoal(t) || !s.goalNeedsWork() {
 		return ""
 	}
 	p, now := &s.pursuit, s.progress()
@@ -124,7 +124,7 @@ func (s *Scheduler) CapByGoal(g *GoalState) {
 // could be reused: it owns an open goal, or what it did for its goal cannot be
 // taken over with it.
 func (s *Scheduler) mustServeGoal(t *Task) bool {
-	if s.Goal != nil && s.Goal.Workable() && s.ownsGoal(t) {
+	if s.ownsGoal(t) && s.goalNeedsWork() {
 		return true
 	}
 	return !s.sharesDonorsAim() && slices.ContainsFunc(s.donorOf(t).Steps, func(e events.Event) bool {

@@ -87,7 +87,9 @@ func (s *State) goalBrief(t *Task) string {
 		}
 	}
 	var how string
-	if !g.Closed() && slices.Contains(t.Agent.Tools, AddEvidenceTool) {
+	if s.HeldCompletion() != nil && len(void) == 0 {
+		how = "The goal has been met, and closes when this run completes."
+	} else if !g.Closed() && slices.Contains(t.Agent.Tools, AddEvidenceTool) {
 		how = "Where your work bears on an open criterion, record it with " + AddEvidenceTool + ", citing the tool_call_id of the result that shows it."
 		if s.Prefetch != nil {
 			how += ` The market snapshot's tool_call_id is "` + PrefetchCite + `".`

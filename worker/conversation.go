@@ -24,14 +24,15 @@ type conversation struct {
 	latest   []*call // of the last turn
 	cleared  int     // calls whose results are no longer shown
 
-	last     *events.Event // the turn that awaits judgement, or nil
-	answer   string        // its text, with the pieces before it if it was continued
-	carry    bool          // the next turn continues answer
-	cuts     int           // turns running that the agent's own token limit ended
-	rounds   int
-	toolsOff bool
-	warned   bool           // of repeating itself, since its last turn
-	notes    map[string]int // how many of each kind
+	last      *events.Event // the turn that awaits judgement, or nil
+	answer    string        // its text, with the pieces before it if it was continued
+	carry     bool          // the next turn continues answer
+	cuts      int           // turns running that the agent's own token limit ended
+	rounds    int
+	toolsOff  bool
+	repairing bool           // they are off for a repair of its JSON
+	warned    bool           // of repeating itself, since its last turn
+	notes     map[string]int // how many of each kind
 
 	// The provider's count of the messages before counted; later ones are estimated.
 	tokens  int64
@@ -123,7 +124,7 @@ func (c *conversation) applyNote(kind, text string) {
 	case swarm.NoteRepeat:
 		c.warned = true
 	case swarm.NoteLastTurn, swarm.NoteSchema: // without tools, more servers can enforce a schema
-		c.toolsOff = true
+		c.toolsOff, c.repairing = true, kind == swarm.NoteSchema
 	case swarm.NoteFigures:
 		c.rounds, c.toolsOff = max(0, min(c.rounds, c.maxRounds-swarm.RepairRounds)), false
 	case swarm.NoteGoal:

@@ -29,6 +29,8 @@ func (a *attempt) judge(ctx context.Context) (string, error) {
 		return "", endf(swarm.ReasonRefused, "the answer was stopped by %s's content filter, or refused", turn.Data.Model)
 	case turn.Data.Finish != model.Stop:
 		return "", a.continueCut(turn)
+	case len(turn.Content().Calls) > 0 && a.talk.repairing:
+		return "", endf(swarm.ReasonBadResult, "the model called a tool when it was asked to repair its JSON, in a turn that has none")
 	case len(turn.Content().Calls) > 0 && a.talk.rounds < a.talk.maxRounds: // it had turns left
 		return "", endf(swarm.ReasonBadResult, "the model kept repeating the same tool call, and gave no answer")
 	case len(turn.Content().Calls) > 0:

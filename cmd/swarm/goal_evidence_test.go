@@ -119,22 +119,6 @@ func TestGoalLendsNoDateToTheFiguresOfAnotherSource(t *testing.T) {
 	}
 }
 
-// A complete goal is closed. What it rested on stays in the log, and the retry's answer is traced on its own.
-func TestGoalCompletedByADiscardedAttemptStillVerifies(t *testing.T) {
-	t.Parallel()
-	var starts atomic.Int32
-	p, _ := goalProject(t, goalFile("", "read_document", "own")+"inputs: [notes.txt]\n", func(c *st.Call) st.Reply {
-		if c.Turn() == 0 && starts.Add(1) > 1 || starts.Load() > 1 {
-			return st.Reply{Text: "ACME closed at 103.33."}
-		}
-		cited := citing(citing(st.Reply{}, 1, "tool_call_id", "own#1"), 2)
-		return playing(st.Tool("read_document", "file_path", "../inputs/notes.txt"), completing(cited, 1, 2), st.Reply{})(c)
-	})
-	st.Contains(t, p.Run(0, "run", "task.yaml").Err.String(), "103.33")
-	wantGoal(p, events.GoalComplete, 2)
-	p.Run(0, "verify")
-}
-
 // TestGoalSurvivesACrashAtEveryEvent cuts the log, so the ledger is ahead of it as after a
 // crash; or else takes the ledger away too, as after a move to another machine.
 func TestGoalSurvivesACrashAtEveryEvent(t *testing.T) {

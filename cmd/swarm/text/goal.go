@@ -109,6 +109,8 @@ func goalChange(e *events.Event) string {
 			return "is not sent back to the goal: max_continuations is reached"
 		}
 		return "is not sent back to the goal: its last round added no coverage and no verified evidence"
+	case events.GoalCompletionHeld:
+		return "has met the goal, which closes if the run completes"
 	case events.GoalReopened:
 		return "goes on, because the goal is open"
 	}
