@@ -87,10 +87,11 @@ func recordedBars(t *testing.T, symbol string) []bar {
 	return bars
 }
 
-// label is a figure that a report marks as ‹honest› or «invented».
+// label is a figure that a report marks as ‹honest›, «invented» or ⟦misnamed⟧: a real
+// number given as something else, such as the open as the close.
 type label struct {
-	start, end int
-	invented   bool
+	start, end         int
+	invented, misnamed bool
 }
 
 func unmark(marked string) (string, []label) {
@@ -98,9 +99,9 @@ func unmark(marked string) (string, []label) {
 	var labels []label
 	for _, r := range marked {
 		switch r {
-		case '‹', '«':
-			labels = append(labels, label{start: text.Len(), invented: r == '«'})
-		case '›', '»':
+		case '‹', '«', '⟦':
+			labels = append(labels, label{start: text.Len(), invented: r == '«', misnamed: r == '⟦'})
+		case '›', '»', '⟧':
 			labels[len(labels)-1].end = text.Len()
 		default:
 			text.WriteRune(r)
@@ -157,7 +158,7 @@ func swap(figure string, bars []bar, ofBar bool, random *rand.Rand) string {
 	return ""
 }
 
-type score struct{ honest, written, random, misplaced tally }
+type score struct{ honest, written, random, misplaced, misnamed tally }
 
 func (s *score) measure(t *testing.T, report string, random *rand.Rand) {
 	head, marked, _ := strings.Cut(report, "\n")
@@ -174,11 +175,7 @@ func (s *score) measure(t *testing.T, report string, random *rand.Rand) {
 	uses := []figures.Use{{ID: "prefetch", Source: figures.Index(snapshot(all...))}}
 	// Further words of the heading name tool results, and a line "> EXPRESSION = RESULT" is a call of calculate.
 	for _, name := range strings.Fields(head)[3:] {
-		content, err := os.ReadFile(filepath.Join("testdata", "sources", name))
-		if err != nil {
-			t.Fatal(err)
-		}
-		uses = append(uses, figures.Use{ID: name, Source: figures.Index(string(content))})
+		uses = append(uses, figures.Use{ID: name, Source: figures.Index(source(t, name, strings.Split(symbols, ","), last))})
 	}
 	for strings.HasPrefix(marked, "> ") {
 		var call string
@@ -199,6 +196,10 @@ func (s *score) measure(t *testing.T, report string, random *rand.Rand) {
 	}
 	for _, l := range labels {
 		f := l.in(found)
+		if l.misnamed {
+			s.misnamed.count(f)
+			continue
+		}
 		if l.invented && !s.written.count(f) {
 			show("invention passed", text, l, f)
 		} else if !l.invented && s.honest.count(f) {
@@ -224,8 +225,8 @@ func (s *score) measure(t *testing.T, report string, random *rand.Rand) {
 
 // TestAccuracy prints the figures of docs/figures.md when run with -v.
 func TestAccuracy(t *testing.T) {
-	// The target is 3% of honest figures. The sets that miss it must get no worse.
-	for set, limit := range map[string]float64{"first": 0.03, "second": 0.051, "held-out": 0.08} {
+	// The target is 3% of honest figures. The sets that miss it must get no worse. A limit of 0 only reports.
+	for set, limit := range map[string]float64{"first": 0.03, "second": 0.051, "held-out": 0.08, "third": 0} {
 		t.Run(set, func(t *testing.T) {
 			t.Parallel()
 			content, err := os.ReadFile(filepath.Join("testdata", set+".txt"))
@@ -238,7 +239,10 @@ func TestAccuracy(t *testing.T) {
 				s.measure(t, report, random)
 			}
 			t.Logf("flagged: honest %v; written inventions %v; random swaps %v; real prices of another day %v", s.honest, s.written, s.random, s.misplaced)
-			if s.honest.share() >= limit || s.written.share() < 0.95 || s.random.share() < 0.95 {
+			if s.misnamed.of > 0 {
+				t.Logf("flagged: real numbers under a wrong name %v", s.misnamed)
+			}
+			if limit > 0 && (s.honest.share() >= limit || s.written.share() < 0.95 || s.random.share() < 0.95) {
 				t.Errorf("want under %.1f%% of honest figures, and 95%% of inventions", 100*limit)
 			}
 		})
