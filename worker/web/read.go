@@ -95,7 +95,9 @@ func toPage(ctx context.Context, got *reply, whole bool) (p page, err error) {
 		content, err = document.PDFText(ctx, got.body)
 		text, isHTML = bytes.NewReader(content), false
 	case isHTML || params["charset"] != "":
-		text, err = charset.NewReader(text, got.contentType)
+		// The library looks at 1,024 bytes. The é has it take plain ASCII there for UTF-8, and not Windows-1252.
+		encoding, _, _ := charset.DetermineEncoding(fmt.Appendf(nil, "%.1020sé ", got.body), got.contentType)
+		text = encoding.NewDecoder().Reader(text)
 	}
 	if err != nil {
 		return p, err

@@ -134,6 +134,10 @@ func TestReadURL(t *testing.T) {
 		"/filing":  {"text/html", `<div style="display: none">tags</div><p>Report</p>`},
 		"/marks":   {"text/html", "<p>Margin 12.5<sup>3</sup>, price <s>99</s> 79</p>"},
 		"/gbk":     {"text/html", "<meta charset=gbk><p>\xc3\xa9\xcc\xa8</p>"},
+		"/late":    {"text/html", "<style>" + strings.Repeat(" ", 2000) + "</style><p>−5 €</p>"},
+		"/latin":   {"text/html", "<p>\xa35 caf\xe9s</p>"},
+		"/header":  {"text/html; charset=latin1", strings.Repeat(" ", 2000) + "<p>\xa35</p>"},
+		"/utf16":   {"text/html", "\xff\xfe5\x00\xac\x20"},
 		"/json":    {"application/json", strings.Repeat(" ", 2000) + `["茅台"]`},
 		"/app":     {"text/html", "<div id=root></div><script>start()</script>"},
 		"/image":   {"image/png", "\x89PNG\x00\x00"},
@@ -158,6 +162,7 @@ func TestReadURL(t *testing.T) {
 		"/filing":  {`"content":"Report"`, "whole_page"},
 		"/tangled": {"11", "NOT 1122", "NOT 2233", "NOT 3344"},
 		"/gbk":     {"茅台"}, "/json": {"茅台"}, "/app": {"JavaScript"}, "/image": {"unsupported", "image/png"},
+		"/late": {"−5 €"}, "/latin": {"£5 cafés"}, "/header": {"£5"}, "/utf16": {`"content":"5€"`},
 		"/bomb": {"too_large", "32 MB"}, "/gone": {"http_error", "404"},
 	} {
 		contains(t, call(t, read, tool.Fields{"url": "http://news.test" + path}), want...)
@@ -224,4 +229,15 @@ func TestSearch(t *testing.T) {
 	contains(t, call(t, with(config.Brave, "", "TEST_SEARCH_KEY"), tool.Fields{"query": strings.Repeat("x", 401)}), "400 characters", "TEST_SEARCH_KEY")
 	contains(t, fmt.Sprint(with(config.Brave, "", "TEST_UNSET_KEY").Check()), "TEST_UNSET_KEY")
 	contains(t, fmt.Sprint(with("", "", "").Check()), "swarm.yaml")
+}
+
+func TestUndeclaredUTF8IsReadWhereverItStarts(t *testing.T) {
+	for start := 1000; start < 1030; start++ {
+		for _, text := range []string{"é", "€", "😀", strings.Repeat("茅台", 20)} {
+			p, err := toPage(t.Context(), &reply{&url.URL{}, "text/html", []byte(strings.Repeat(" ", start) + text)}, false)
+			if err != nil || p.Text != text {
+				t.Errorf("%s at byte %d gave %q, %v", text, start, p.Text, err)
+			}
+		}
+	}
 }
