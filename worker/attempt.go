@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -78,13 +79,14 @@ func (k *Kit) Resolve(ctx context.Context, job wire.Job) (models []*model.Model,
 		}
 		models = append(models, m)
 	}
-	for _, name := range job.Tools {
+	for names := slices.Clone(job.Tools); len(names) > 0; names = names[1:] {
+		name := names[0]
 		t, err := k.Tools.Get(ctx, name)
 		if err != nil {
 			return nil, nil, err
 		}
-		if name != files.ReadResult { // the loop adds it
-			tools = append(tools, t)
+		if name != files.ReadResult && !slices.Contains(tools, t) { // the loop adds read_result
+			tools, names = append(tools, t), append(names, t.Brings...)
 		}
 	}
 	if job.Command {

@@ -140,6 +140,19 @@ func TestShellEndingIsAnnouncedAndOnlySuccessIsASource(t *testing.T) {
 	}
 }
 
+func TestBackgroundRunBringsItsOtherTools(t *testing.T) {
+	t.Parallel()
+	for _, tools := range []string{"background_run", "background_run, check_background"} {
+		needSandbox(t, "")
+		m := inTurns(t, swarmtest.Tool("background_run", "command", "echo $((6 * 7))").And("check_background", "task_id", "bg-1", "wait_seconds", 60).
+			And("cancel_background", "task_id", "bg-1").And("bash", "command", "true"))
+		swarmtest.NewProject(t, "task.yaml", toolTask("tools: ["+tools+"]")).Use(m).Run(0, "run", "task.yaml")
+		for i, want := range []string{"running", "\n42\n", "already ended", "yours are: background_run, check_background, cancel_background, read_result"} {
+			swarmtest.Contains(t, shownResults(m)[i], want)
+		}
+	}
+}
+
 const fiftyMB = `yes "a line of a long output, fifty characters in all." | head -c 50000000; echo the last line`
 
 func TestShellLastLineOfFiftyMB(t *testing.T) {

@@ -36,11 +36,13 @@ func (s *Shell) Tools() []*tool.Tool {
 	} else {
 		place += " There is no network."
 	}
+	background := tool.New("background_run", "Start a long bash command and get its task_id at once."+place+
+		" You are told when it ends. It is stopped when you give your final answer.", tool.Writes|tool.Background|live, s.backgroundRun)
+	background.Brings = []string{"check_background", "cancel_background"}
 	tools := []*tool.Tool{
 		tool.New("bash", "Run a bash command and get its output."+place+
 			" Each call is a new shell, and whatever it leaves running is stopped; use background_run for long work.", tool.Writes|tool.Source|live, s.bash),
-		tool.New("background_run", "Start a long bash command and get its task_id at once."+place+
-			" You are told when it ends. It is stopped when you give your final answer.", tool.Writes|tool.Background|live, s.backgroundRun),
+		background,
 		tool.New("check_background", "Get a background command's state, the time it has used and has left, and its output so far.", tool.Polls|tool.Source|tool.Saves, check),
 		tool.New("cancel_background", "Stop a background command and all its processes.", tool.Writes, cancel),
 	}

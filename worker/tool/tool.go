@@ -25,9 +25,11 @@ type Tool struct {
 	// Menu, if set, lists what one attempt can choose from. It is added to the description.
 	Menu func(context.Context, *Env) (string, error)
 	// Check, if set, says why this machine cannot offer the tool.
-	Check  func() error
+	Check func() error
+	// Brings names the tools that an agent gets with this one, which is of no use without them.
+	Brings []string
 	Schema func() jsontext.Value
-	// Run returns text as a string, a Spool, or any other value to be sent as JSON.
+	// Run returns text as a string, a Spool, a List, or any other value to be sent as JSON.
 	Run func(ctx context.Context, env *Env, arguments []byte) (any, error)
 	// Timeout is when a reading tool is abandoned, and a writing one warned about.
 	// A negative one leaves timing to the tool.
