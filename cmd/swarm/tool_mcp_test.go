@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -11,14 +12,17 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"swarm/cmd/swarm/swarmtest"
 	"swarm/events"
+	"swarm/worker/tool"
 )
 
 // With TEST_MCP_SERVER set, the test binary is an MCP server on stdio.
@@ -63,7 +67,77 @@ func ratesServer() *mcp.Server {
 		os.Exit(3)
 		return "", nil
 	})
+	// rows gives n records from its own offset on, in one of the shapes that servers use. It answers only once.
+	var asked atomic.Bool
+	mcp.AddTool(server, &mcp.Tool{Name: "rows"}, func(_ context.Context, _ *mcp.CallToolRequest, in struct {
+		Shape  string `json:"shape"`
+		Offset int    `json:"offset"`
+		N      int    `json:"n"`
+	}) (*mcp.CallToolResult, any, error) {
+		result, rows := &mcp.CallToolResult{IsError: asked.Swap(true)}, rateRows(in.Offset, in.N)
+		texts := map[string][]string{
+			"text": {"[" + strings.Join(rows, ",\n") + "]"}, "parts": rows, "summary": {"Found them."},
+			"nested": {`{"paging": {"cursor": "next"}, "data": {"rows": [` + strings.Join(rows, ",") + "]}}"},
+		}
+		for _, text := range texts[in.Shape] {
+			result.Content = append(result.Content, &mcp.TextContent{Text: text})
+		}
+		if in.Shape == "structured" || in.Shape == "summary" {
+			result.StructuredContent = json.RawMessage(`{"result": [` + strings.Join(rows, ",") + "]}")
+		}
+		return result, nil, nil
+	})
 	return server
+}
+
+func rateRows(from, n int) (rows []string) {
+	for day := from; day < from+n; day++ {
+		rows = append(rows, fmt.Sprintf(`{"day":%d,"name":"汇率\n","rate":%d.25}`, day, 7000+day))
+	}
+	return rows
+}
+
+// readRecords is a model that makes one call, and then follows its pages with read_result.
+func readRecords(t *testing.T, first swarmtest.Reply, answer string) (*swarmtest.Model, *[]string) {
+	var records []string
+	return swarmtest.NewModel(t, func(c *swarmtest.Call) swarmtest.Reply {
+		if c.Turn() == 0 {
+			return first
+		}
+		var page struct {
+			CallID  string            `json:"call_id"`
+			Records []json.RawMessage `json:"records"`
+			Paging  tool.Paging       `json:"paging"`
+		}
+		if err := json.Unmarshal([]byte(c.Last()), &page); err != nil || utf8.RuneCountInString(c.Last()) > tool.Limit {
+			t.Errorf("not a page (%v): %.300s", err, c.Last())
+		}
+		for _, record := range page.Records {
+			records = append(records, string(record))
+		}
+		if page.Paging.NextOffset == nil {
+			return swarmtest.Reply{Text: answer}
+		}
+		return swarmtest.Tool("read_result", "call_id", page.CallID, "offset", *page.Paging.NextOffset)
+	}), &records
+}
+
+func TestMCPListIsPagedByRecordsFromOneCall(t *testing.T) {
+	t.Parallel()
+	for shape, rest := range map[string]string{
+		"text": "", "parts": "", "nested": `"rest":{"paging":{"cursor":"next"}`, "structured": `"rest":{"result":`, "summary": "Found them.",
+	} {
+		m, got := readRecords(t, swarmtest.Tool("rows", "shape", shape, "offset", 5, "n", 900), "The last rate is 7904.25.\n\nDebt is 777.25.")
+		p := swarmtest.NewProject(t, "task.yaml", toolTask("tools: [rows]")+"figures: flag", "swarm.yaml", "mcp_servers: {fx: "+stdioServer(t, "")+"}").Use(m)
+		p.Run(0, "run", "task.yaml")
+		if !slices.Equal(*got, rateRows(5, 900)) {
+			t.Errorf("%s: the pages give %d records: %.200v", shape, len(*got), *got)
+		}
+		swarmtest.Contains(t, shownResults(m)[0], `"tool_call_id":"t#1"`, "call read_result", rest)
+		if untraced := p.Status().Tasks[0].Untraced; !slices.Equal(untraced, []string{"777.25"}) {
+			t.Errorf("%s: untraced: %v", shape, untraced)
+		}
+	}
 }
 
 // stdioServer is an entry of mcp_servers that runs ratesServer.
@@ -231,4 +305,10 @@ func TestMCPServerOfThePythonSDK(t *testing.T) {
 	swarmtest.Contains(t, shownResults(m)[0], "42.0 EUR")
 	swarmtest.Contains(t, shownResults(m)[1], `"status":"error"`, "amount")
 	swarmtest.Contains(t, p.Await(events.ToolProgress, "t").Body.Text, "looking up the rate")
+
+	m, got := readRecords(t, swarmtest.Tool("history", "offset", 1), "done")
+	p.Write("task.yaml", toolTask("tools: [history]"))
+	if p.Use(m).Run(0, "run", "task.yaml"); len(*got) != 999 || (*got)[998] != `{"day":999,"id":9007199254741991}` {
+		t.Errorf("the pages give %d records: %.200v", len(*got), *got)
+	}
 }

@@ -22,7 +22,7 @@ func Tools() []*tool.Tool {
 		tool.New("read_file", "Read a text file, or list a folder. Paths are relative to your own folder; ../inputs and ../upstream can be read too.", 0, read),
 		tool.New("write_file", "Create or replace a file in your own folder.", tool.Writes, write),
 		tool.New("edit_file", "Replace one exact piece of text in a file in your own folder.", tool.Writes, edit),
-		tool.New(ReadResult, "Read the whole of an earlier result that was cut or cleared, by the call_id that its notice gives.", 0, readResult),
+		tool.New(ReadResult, "Read the whole of an earlier result that was cut, paged or cleared, by the call_id that its notice gives.", 0, readResult),
 	}
 }
 
@@ -107,5 +107,5 @@ func readResult(ctx context.Context, env *tool.Env, in resultInput) (any, error)
 		return nil, err
 	}
 	defer whole.Close()
-	return tool.PageText(tool.Fields{"call_id": in.CallID}, whole, in.Offset.Offset, tool.Room)
+	return tool.PageResult(in.CallID, whole, in.Offset.Offset)
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -61,11 +60,7 @@ func (s *server) call(ctx context.Context, name string, arguments []byte) (any, 
 	if err != nil {
 		return nil, s.failed(ctx, l, err)
 	}
-	text := s.redact(resultText(result))
-	if result.IsError {
-		return nil, errors.New(text)
-	}
-	return text, nil
+	return s.outcome(result)
 }
 
 // failed tells a server's refusal from its loss, after which the next call connects again.
@@ -81,31 +76,6 @@ func (s *server) failed(ctx context.Context, l *link, err error) error {
 	}
 	l.ended.Store(true)
 	return &tool.Error{Type: "unavailable", Err: s.explain("ended during the call, whose effect is unknown", err, l.process)}
-}
-
-func resultText(result *mcp.CallToolResult) string {
-	var parts []string
-	for _, content := range result.Content {
-		switch c := content.(type) {
-		case *mcp.TextContent:
-			parts = append(parts, c.Text)
-		case *mcp.ResourceLink:
-			parts = append(parts, fmt.Sprintf("[link: %s %s]", c.Name, c.URI))
-		default:
-			if embedded, ok := c.(*mcp.EmbeddedResource); ok && embedded.Resource != nil && embedded.Resource.Text != "" {
-				parts = append(parts, embedded.Resource.Text)
-			} else {
-				parts = append(parts, "[An image, sound or file was left out: only text can be shown.]")
-			}
-		}
-	}
-	if parts == nil && result.StructuredContent != nil {
-		return string(events.Encode(result.StructuredContent))
-	}
-	if text := strings.Join(parts, "\n"); text != "" {
-		return text
-	}
-	return "[The tool returned nothing.]"
 }
 
 // onProgress keeps the server's words out of the stage, which is public.

@@ -50,19 +50,24 @@ func checkOffset(offset, total int) error {
 // PageList gives, under key, as many whole records from offset on as fit in
 // limit characters, and always at least one. Tools pass Room as the limit.
 func PageList[T any](fields Fields, key string, records []T, offset, limit int) (jsontext.Value, error) {
-	if err := checkOffset(offset, len(records)); err != nil {
+	return pageRecords(fields, key, len(records), offset, limit, func(i int) (jsontext.Value, error) { return events.Marshal(records[i]) })
+}
+
+// pageRecords asks for the records in order.
+func pageRecords(fields Fields, key string, total, offset, limit int, at func(int) (jsontext.Value, error)) (jsontext.Value, error) {
+	if err := checkOffset(offset, total); err != nil {
 		return nil, err
 	}
 	taken, size := []jsontext.Value{}, 0
-	for i := offset; i < len(records) && size <= max(limit, 0); i++ {
-		record, err := events.Marshal(records[i])
+	for i := offset; i < total && size <= max(limit, 0); i++ {
+		record, err := at(i)
 		if err != nil {
 			return nil, err
 		}
 		taken, size = append(taken, record), size+utf8.RuneCount(record)+1
 	}
 	return largest(len(taken), limit, func(n int) (jsontext.Value, error) {
-		return fields.page(key, taken[:n], len(records), offset, n)
+		return fields.page(key, taken[:n], total, offset, n)
 	})
 }
 

@@ -33,6 +33,8 @@ func Fit(value any, handle string, store events.Blobs) (text, whole string, err 
 	switch v := value.(type) {
 	case Spool:
 		return fitSpool(v, handle, store)
+	case *List:
+		return fitList(v, handle, store)
 	case Uncited:
 		return Fit(v.Value, handle, store)
 	case string:

@@ -16,4 +16,10 @@ async def convert(amount: float, currency: str, ctx: Context) -> str:
     return f"{amount * 2} {currency}"
 
 
+@server.tool()
+def history(offset: int) -> list[dict[str, int]]:
+    """List past rates."""
+    return [{"day": day, "id": 2**53 + day} for day in range(offset, 1000)]
+
+
 server.run()
