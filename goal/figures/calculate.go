@@ -1,6 +1,7 @@
 package figures
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -19,7 +20,15 @@ func (t *tracer) fromCalculation(k *claim) bool {
 			if !r.holds(math.Abs(u.Result)) || u.Result < 0 && k.direction > 0 && k.unit != plain {
 				continue
 			}
-			if status := t.calculation(n); status != events.Untraced {
+			status := t.calculation(n)
+			if status == arithmetic && t.showsWork(k, u) {
+				status = events.Derived
+			}
+			if k.isQuote() && status != events.Proposed {
+				k.excerpt = cmp.Or(k.excerpt, "it is the result of "+u.Expression+", and no price that was quoted")
+				continue
+			}
+			if status != events.Untraced && status != arithmetic {
 				k.finding = finding{status, u.ID, u.Expression + " = " + format(u.Result), point{value: u.Result * r.factor}}
 				return true
 			}
@@ -29,14 +38,32 @@ func (t *tracer) fromCalculation(k *claim) bool {
 	return false
 }
 
-// calculation judges the nth calculation by its operands, of which at least one must be more than a constant.
-func (t *tracer) calculation(n int) string {
-	if t.judged[n] != "" {
-		return t.judged[n]
+// isQuote reports whether k is given as a value of a bar, which no calculation makes.
+func (k *claim) isQuote() bool {
+	if k.unit != plain || k.cues.has(cAverage|cOther|cCompare|cLevel|cRange|cPercent) || slices.ContainsFunc(k.label.measures, func(name string) bool { return name != lastPrice }) {
+		return false
 	}
-	status := events.Untraced
+	if k.cues.has(cOpen|cClose) && k.cues.has(cTo) { // "closed at"
+		return true
+	}
+	return (k.cues.has(cPrice) || k.label.measures != nil) && !k.cues.has(cMove|cShare) && len(k.label.words) == 0
+}
+
+// arithmetic is the status of a calculation on constants alone. It says nothing of the world.
+const arithmetic = "arithmetic"
+
+// showsWork reports whether k is plainly arithmetic: it is said to be of nothing, or its sentence or the question has the operands.
+func (t *tracer) showsWork(k *claim, u *Use) bool {
+	if k.label.empty() && !k.cues.has(cField|cMove) && !k.sure && !k.money {
+		return true
+	}
+	shown := NumbersIn(k.words + "\n" + t.question)
+	return !slices.ContainsFunc(operandsOf(u.Expression), func(n number) bool { return n.value != 1 && n.value != 100 && !slices.Contains(shown, n.value) })
+}
+
+func operandsOf(expression string) (found []number) {
 	// Commas here part arguments, and a minus or a slash is no part of a date.
-	spaced := strings.NewReplacer(",", " , ", "-", " - ", "/", " / ", "_", "").Replace(t.calculations[n].Expression)
+	spaced := strings.NewReplacer(",", " , ", "-", " - ", "/", " / ", "_", "").Replace(expression)
 	spaced = strings.NewReplacer("e - ", "e-", "E - ", "e-").Replace(spaced)
 	for i := 0; i < len(spaced); i++ {
 		if !isDigit(spaced[i]) && (spaced[i] != '.' || !isDigit(at(spaced, i+1))) {
@@ -48,10 +75,22 @@ func (t *tracer) calculation(n int) string {
 		}
 		operand := token{start: i}
 		i = operand.readDigits(spaced) - 1
+		found = append(found, operand.number)
+	}
+	return found
+}
+
+// calculation judges the nth calculation by the weakest of its operands.
+func (t *tracer) calculation(n int) string {
+	if t.judged[n] != "" {
+		return t.judged[n]
+	}
+	status := arithmetic
+	for _, operand := range operandsOf(t.calculations[n].Expression) {
 		if isConstant(operand.value) {
 			continue
 		}
-		found := t.scaledOperand(operand.number, n)
+		found := t.scaledOperand(operand, n)
 		if found == events.Untraced {
 			status = found
 			break
@@ -99,7 +138,7 @@ func (t *tracer) operand(n *number, before int) string {
 		}
 	}
 	for i, u := range t.calculations[:before] {
-		if v := math.Abs(u.Result); (b.holds(v) || b.holds(v*100)) && t.calculation(i) != events.Untraced {
+		if v := math.Abs(u.Result); (b.holds(v) || b.holds(v*100)) && t.calculation(i) != events.Untraced && t.calculation(i) != arithmetic {
 			return t.calculation(i)
 		}
 	}

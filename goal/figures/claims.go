@@ -30,11 +30,17 @@ type claim struct {
 	symbol string
 	sure   bool // the sentence itself ties it to symbol
 
-	next *claim // in its sentence
+	label    label // of its own words
+	topic    label // with that of the figure before, if those name no measure
+	context  label // of its whole sentence
+	carried  bool  // it has no words of its own, and is of the same thing as the figure before
+	isDatum  bool  // a source has the measure that it names
+	unscaled bool  // its scale is a guess
+	cell     int
+
+	before, next *claim // in its sentence
 
 	finding
-	use  *Use // that has it as a fact
-	fact int  // its index there
 }
 
 // dating is how closely a figure is tied to its dates.
@@ -79,6 +85,8 @@ type reader struct {
 	month               date // the latest that was named, for a day without one
 	years               [2]int
 	headings            []clause // of the table that is being read, by cell
+	titles              []label  // of the same
+	topic               label    // of the last figure
 	heading             cue      // of the line that introduces what follows
 }
 
@@ -100,11 +108,11 @@ func claimsOf(text string, symbols map[string]string) []*claim {
 		if m.edge < sentenceEnd {
 			continue
 		}
-		r.readSentence(marks[first:i], r.text[min(start, m.start):m.start])
+		r.readSentence(marks[first:i], min(start, m.start), m.start)
 		first, start = i+1, m.end
 		if m.edge == paragraphEnd {
 			r.paragraph++
-			r.dates, r.headings = nil, nil
+			r.dates, r.headings, r.titles = nil, nil, nil
 		}
 	}
 	return r.claims
@@ -149,7 +157,8 @@ func clausesOf(marks []mark) []clause {
 	return append(clauses, c)
 }
 
-func (r *reader) readSentence(marks []mark, words string) {
+func (r *reader) readSentence(marks []mark, start, end int) {
+	words := r.text[start:end]
 	if strings.TrimSpace(words) == "" {
 		return
 	}
@@ -167,6 +176,10 @@ func (r *reader) readSentence(marks []mark, words string) {
 				r.headings[c.cell].take(&c.marks[i])
 			}
 		}
+		r.titles = nil
+		for title := range strings.SplitSeq(words, "|") {
+			r.titles = append(r.titles, labelOf(title))
+		}
 		return
 	case all.plain && (strings.HasPrefix(line, "#") || strings.HasSuffix(line, ":") || strings.HasSuffix(line, "：")):
 		r.heading = all.cues
@@ -174,10 +187,43 @@ func (r *reader) readSentence(marks []mark, words string) {
 		r.heading = 0
 	}
 	s := sentence{reader: r, all: all, clauses: clauses, words: words, isRow: isRow}
+	first := len(r.claims)
 	for i := range clauses {
 		s.readClause(i)
 	}
+	s.name(r.claims[first:], start)
 	if s.dates != nil && !isRow {
 		r.dates = s.dates
 	}
+}
+
+// answer reads a figure that says nothing of itself as the end of the question's sentence, if just one names a field or a measure.
+func (k *claim) answer(question string, symbols map[string]string) {
+	const longest = 2000
+	if k.cues.has(cField|cMove) || k.proposed || !k.label.empty() || k.dates != nil || len(question) > longest {
+		return
+	}
+	var asked []*claim
+	start := 0
+	for _, m := range marksOf(question, symbols) {
+		if m.edge < sentenceEnd {
+			continue
+		}
+		words := strings.NewReplacer(",", " ", "，", " ", "\n", " ").Replace(question[min(start, m.start):m.start])
+		if all := claimsOf(words+" $0.5", symbols); len(all) == 1 && (all[0].cues.has(cField) || all[0].label.measures != nil) {
+			asked = append(asked, all[0])
+		}
+		start = m.end
+	}
+	if len(asked) != 1 {
+		return
+	}
+	whole := *asked[0]
+	if whole.token, whole.hedge = k.token, k.hedge; !whole.cues.has(cField) && slices.Contains(whole.label.measures, lastPrice) {
+		whole.cues |= cClose
+	}
+	if k.symbol != "" {
+		whole.symbol, whole.sure = k.symbol, k.sure
+	}
+	*k = whole
 }

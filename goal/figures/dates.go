@@ -205,23 +205,51 @@ func (t *token) readEnglishDate(text string, n, end int) bool {
 	return true
 }
 
-// readQuarter reads Q3, Q3 2024 and H1. word is the letters before the digits.
-func (t *token) readQuarter(text, word string) bool {
-	if word != "Q" && word != "H" {
+// dateIn is the period that a heading or a cell names, if any.
+func dateIn(text string) (d date) {
+	text = strings.ReplaceAll(text, "_", " ")
+	for _, m := range marksOf(text[:min(len(text), 80)], nil) {
+		d = date{year: cmp.Or(d.year, m.date.year), month: cmp.Or(d.month, m.date.month), day: cmp.Or(d.day, m.date.day), months: cmp.Or(d.months, m.date.months)}
+	}
+	return d
+}
+
+// fiscalYear reads 2024, FY2024 or FY24 at i.
+func fiscalYear(text string, i int) (year, end int) {
+	start := i
+	if strings.EqualFold(wordAfter(text, i), "FY") {
+		start = skipSpace(text, i+2)
+	}
+	if year, end = whole(text, start); start > i && end == start+2 {
+		year += 2000
+	}
+	if !isYear(year) || goesOn(text, end) {
+		return 0, i
+	}
+	return year, end
+}
+
+// readPeriod reads Q3, Q3 2024, 2024Q3, H1 and FY24. word is the letters before the digits.
+func (t *token) readPeriod(text, word string) bool {
+	start := t.start - len(word)
+	if len(word) > 2 || word == "" && at(text, start+4) != 'Q' && at(text, start+5) != 'Q' && at(text, start+4) != 'H' {
 		return false
 	}
-	n, end := whole(text, t.start)
-	months := 3
-	if word == "H" {
-		months = 6
+	year, end := fiscalYear(text, start)
+	d, i := date{year: year}, end
+	if year > 0 && (at(text, i) == ' ' || at(text, i) == '-') {
+		i++
 	}
-	if n < 1 || n*months > 12 || isLetter(at(text, end)) {
+	months := map[byte]int{'Q': 3, 'H': 6}[at(text, i)]
+	if n, last := whole(text, min(i+1, len(text))); months > 0 && n >= 1 && n*months <= 12 && !isLetter(at(text, last)) {
+		d.month, d.months, end = (n-1)*months+1, months, last
+		if year, last := fiscalYear(text, skipSpace(text, end)); year > 0 && d.year == 0 {
+			d.year, end = year, last
+		}
+	} else if year == 0 || word == "" {
 		return false
 	}
-	t.date, t.start, t.end = date{month: (n-1)*months + 1, months: months}, t.start-1, end
-	if year, last := whole(text, skipSpace(text, end)); isYear(year) && !goesOn(text, last) {
-		t.date.year, t.end = year, last
-	}
+	t.date, t.start, t.end = d, start, end
 	return true
 }
 

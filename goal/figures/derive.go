@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"swarm/events"
 )
@@ -27,7 +28,16 @@ const (
 	ratio      = "%s / %s"
 	difference = "%s - %s"
 	sum        = "%s + %s"
+	yearly     = "%s / %s, as a yearly rate"
+	level      = "" // to alone, which a formula gave
 )
+
+func (o *outcome) String() string {
+	if o.formula == level {
+		return o.to.name()
+	}
+	return fmt.Sprintf(o.formula, o.to, o.from)
+}
 
 // outcomes lists what k may say of p, given its unit.
 func (k *claim) outcomes(p pair, list []outcome) []outcome {
@@ -36,12 +46,15 @@ func (k *claim) outcomes(p pair, list []outcome) []outcome {
 		return list
 	}
 	add := func(value float64, formula string) {
-		list = append(list, outcome{value: value, formula: formula, signed: formula == change || formula == difference, pair: p})
+		list = append(list, outcome{value: value, formula: formula, signed: formula == change || formula == difference || formula == yearly, pair: p})
 	}
 	loose := p.from.h == nil || p.to.h == nil
 	switch k.unit {
 	case percent:
 		add((to-from)/math.Abs(from)*100, change)
+		if a, b := p.from.entry, p.to.entry; k.cues.has(cCompound) && a != nil && b != nil && a.date.year > 0 && a.monthsTo(b) > 12 {
+			add((math.Pow(to/from, 12/float64(a.monthsTo(b)))-1)*100, yearly)
+		}
 		if k.direction == 0 && (loose || k.cues.has(cShare|cVolume)) || k.cues.has(cShare) {
 			add(to/from*100, ratio)
 		}
@@ -58,7 +71,7 @@ func (k *claim) outcomes(p pair, list []outcome) []outcome {
 		if k.cues.has(cShare) {
 			add(to+from, sum)
 		}
-		if k.cues.has(cShare|cOther) && k.scale == 1 {
+		if (k.cues.has(cShare) || k.cues.has(cOther) && !k.isDatum) && k.scale == 1 {
 			add(to/from, ratio)
 		}
 	}
@@ -85,8 +98,45 @@ func (k *claim) among(list []outcome, singled bool) *outcome {
 }
 
 func (k *claim) derive(o *outcome, status, source string) bool {
-	k.finding = finding{status, source, fmt.Sprintf(o.formula, o.to, o.from), point{value: o.value}}
+	k.finding = finding{status, source, o.String(), point{value: o.value}}
+	if o.formula == level && k.unit == plain {
+		k.point.entry = o.to.entry
+	}
 	return true
+}
+
+// derive looks for what claims[i] follows from.
+func (t *tracer) derive(i int) {
+	k := t.claims[i]
+	near, far := t.operands(i)
+	t.readSources()
+	k.isDatum = len(k.label.measures) == 1 && len(t.measured(k.label.measures[0], 0)) > 0
+	for _, v := range k.variants(t.text) {
+		if v != k && t.inFacts(v, false) || t.fromCalculation(v) || t.fromBars(v, near) || t.fromFigures(v, near, far) || t.fromLines(v, near, far) {
+			k.finding = v.finding
+			return
+		}
+	}
+}
+
+// variants lists k, and what else it may mean: "6.1 points" may be percentage points, and a named amount may leave its scale to a heading.
+func (k *claim) variants(text string) []*claim {
+	found := []*claim{k}
+	add := func(scale float64, u unit) {
+		v := *k
+		v.rescale(scale, u)
+		v.unscaled, found = u == plain, append(found, &v)
+	}
+	switch {
+	case k.unit != plain || k.scale != 1:
+	case hasAnyPrefix(strings.TrimLeft(text[k.end:], " -"), "point", "pt", "个点"):
+		add(1, points)
+	case k.label.measures != nil && k.digitCount() >= 3 && !k.cues.has(cPrice):
+		for _, scale := range tableScales {
+			add(scale, plain)
+		}
+	}
+	return found
 }
 
 // operands lists the figures near claims[i] in its paragraph that have a finding: those of its sentence, and the rest.
@@ -108,7 +158,7 @@ func (t *tracer) operands(i int) (near, far []*claim) {
 func (k *claim) comparable(a, b *claim) bool {
 	p, q := a.point, b.point
 	switch {
-	case a == b || a.unit != b.unit || a.unit == times:
+	case a == b || a.unit != b.unit || a.unit == times, !k.mayJoin(p.entry, q.entry):
 		return false
 	case a.unit != plain:
 		return k.unit == points || k.unit == percent && k.cues.has(cChange|cCompare) && a.sentence == k.sentence && b.sentence == k.sentence
@@ -124,6 +174,20 @@ func (k *claim) comparable(a, b *claim) bool {
 	}
 	// A change runs forward in time, and a comparison either way.
 	return p.bar <= q.bar || p.mean > 0 || k.cues.has(cCompare) || k.unit == times
+}
+
+// mayJoin reports whether what the sources say of two operands allows k to be made from them.
+func (k *claim) mayJoin(a, b *entry) bool {
+	if a == nil || b == nil || a.label.measures == nil || b.label.measures == nil {
+		return true
+	}
+	if !overlap(a.label.measures, b.label.measures) && a.date != b.date && a.date.day > 0 && b.date.day > 0 && a.use == b.use {
+		return false
+	}
+	return k.label.measures == nil || slices.ContainsFunc(k.label.measures, func(name string) bool {
+		parts := strings.FieldsFunc(name+" "+vocabulary().measures[name].formulas, func(r rune) bool { return r == ' ' || r == ',' })
+		return overlap(parts, a.label.measures) || overlap(parts, b.label.measures) || len(parts) == 1 && vocabulary().measures[name].isRate
+	})
 }
 
 // fromFigures derives k from two other figures: best both of its own sentence, then one, then neither.
@@ -189,8 +253,21 @@ func (t *tracer) fromBars(k *claim, near []*claim) bool {
 	for tier, histories := range t.about(k, near) {
 		var list []outcome
 		for _, h := range histories {
-			for _, p := range h.settingOf(k).moves(near) {
+			s := h.settingOf(k)
+			moves := s.moves(near, k.cues.has(cVolume) && k.unit != plain)
+			if p := k.before; p != nil && p.point.field == volume && !k.cues.has(cField) { // "3M shares, 19% more than the day before"
+				moves = append(moves, s.moves(near, true)...)
+			}
+			for _, p := range moves {
 				list = k.outcomes(p, list)
+			}
+			if k.cues.has(cRange) && k.unit == percent { // the amplitude of Chinese quotes
+				for _, i := range s.days {
+					if before := h.point(i-1, closing); before.h != nil {
+						width := point{value: h.bars[i].values[high] - h.bars[i].values[low]}
+						list = append(list, outcome{value: width.value / before.value * 100, formula: "%s / %s, for the next day's range", pair: pair{before, width}})
+					}
+				}
 			}
 			for _, target := range near {
 				if target.status == events.Proposed && target.unit == plain {
@@ -201,6 +278,9 @@ func (t *tracer) fromBars(k *claim, near []*claim) bool {
 			}
 		}
 		if o := k.among(list, tier == 0 && len(histories) <= 2); o != nil {
+			if o.to.h == nil {
+				return k.derive(o, events.Derived, o.from.h.sourceOf(o.from.bar))
+			}
 			return k.derive(o, events.Derived, o.to.h.sourceOf(o.to.bar))
 		}
 		if len(list) > 0 && k.excerpt == "" && len(histories) == 1 && k.unit == percent && k.cues.has(cMove) {

@@ -42,6 +42,8 @@ func (k *claim) fits(f *fact, r reading) bool {
 	switch {
 	case !r.holds(f.value), r.bare && f.unit != plain:
 		return false
+	case f.row == 0 && f.unit == plain && f.step == 1 && f.value <= 31 && r.factor == 1 && (k.step < 1 || k.unit != plain): // a count
+		return false
 	case isRate(f.unit) && (k.money || k.unit == times || k.scale > 1), f.unit == times && isRate(k.unit):
 		return false
 	}
@@ -61,11 +63,23 @@ func (t *tracer) inFacts(k *claim, contradicted bool) bool {
 			doubted := contradicted || crowded(u.Source, r.band)
 			for _, entry := range matches[:min(len(matches), mostTried)] {
 				f := u.Source.fact(entry)
-				if !k.fits(f, r) || k.unit == percent && isNoRate(u.Source.key(f)) || u.typed(f.value, float64(f.step)) || doubted && !k.agrees(u.Source.around(f, 100, 60), contradicted) {
+				if !k.fits(f, r) || u.typed(f.value, float64(f.step)) || doubted && !k.agrees(u.Source.around(f, 100, 60), contradicted) {
 					continue
 				}
-				k.finding = finding{events.Traced, u.ID, u.Source.excerpt(f), point{value: f.value * r.factor}}
-				k.use, k.fact = u, int(uint32(entry))
+				e := t.entry(u, int(uint32(entry)))
+				if e != nil && k.unit == percent && f.unit == plain && e.row != nil && e.label.measures != nil && !e.label.isRate() {
+					continue
+				}
+				if k.unscaled && (e == nil || !overlap(k.label.measures, e.label.measures)) {
+					continue
+				}
+				if e != nil {
+					if meant := k.misnames(e); meant != nil {
+						k.excerpt = "the source has " + u.Source.excerpt(f)
+						continue
+					}
+				}
+				k.finding = finding{events.Traced, u.ID, u.Source.excerpt(f), point{value: f.value * r.factor, entry: e}}
 				if f.negative || k.sign < 0 {
 					k.point.value = -k.point.value
 				}
@@ -74,11 +88,6 @@ func (t *tracer) inFacts(k *claim, contradicted bool) bool {
 		}
 	}
 	return false
-}
-
-// isNoRate reports whether the market tools use this key for a number that is never a percentage.
-func isNoRate(key string) bool {
-	return hasAnyPrefix(key, "eps_diluted", "eps_basic", "macd", "sma_", "ema_", "atr_14", "bollinger_", "sharpe")
 }
 
 func crowded(s *Source, b band) bool {

@@ -1,6 +1,7 @@
 package figures
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -47,7 +48,7 @@ type table struct {
 	group     group
 }
 
-// tableOf is nil unless line is the headings of a CSV file, or of a table that has a date or an id.
+// tableOf is nil unless line is the headings of a table. One that is set with spaces or semicolons must have a date or an id.
 func tableOf(line string) *table {
 	const longest = 2000
 	if len(line) > longest {
@@ -59,14 +60,14 @@ func tableOf(line string) *table {
 		}
 		t, known, words := &table{separator: separator}, false, true
 		for _, c := range t.split(line, 0) {
-			words = words && !isDigit(at(c.text, 0)) && strings.Count(c.text, " ") < 4 && !strings.Contains(c.text, "$")
+			words = words && (!isDigit(at(c.text, 0)) || len(t.columns) > 0 && dateIn(c.text).day == 0) && (separator == '|' || strings.Count(c.text, " ") < 4 && !strings.Contains(c.text, "$"))
 			if !words {
 				break
 			}
 			t.columns = append(t.columns, columnOf(c.text))
 			known = known || t.columns[len(t.columns)-1].kind != other
 		}
-		if words && (known || separator == ',' && !strings.Contains(line, ", ")) && !hasFigure(line) {
+		if words && (known || separator == '|' || separator == '\t' || separator == ',' && !strings.Contains(line, ", ")) && !hasFigure(line) {
 			return t
 		}
 	}
@@ -112,7 +113,7 @@ func (t *table) readRow(p place, start, end int) bool {
 	for i := range cells {
 		cells[i].column = t.columns[i]
 	}
-	p.addRow(cells, &t.group)
+	p.addRow(cells, "", &t.group)
 	return true
 }
 
@@ -128,11 +129,11 @@ type walker struct {
 
 // readJSON returns where it stopped. It adds nothing unless a whole value begins at start.
 func (p place) readJSON(start, nesting int, g *group) (stop int, ok bool) {
-	facts, rows := len(p.facts), len(p.series)
+	facts, series := len(p.facts), len(p.series)
 	w := &walker{place: p, base: start, nesting: nesting, columns: map[string]column{}}
 	w.Decoder = jsontext.NewDecoder(strings.NewReader(p.text[start:]), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	if ok = w.value(column{}, g) == nil; !ok {
-		p.facts, p.series, *g = p.facts[:facts], p.series[:rows], nil
+		p.facts, p.series, *g = p.facts[:facts], p.series[:series], nil
 	}
 	return start + int(w.InputOffset()), ok
 }
@@ -161,9 +162,9 @@ func (w *walker) value(under column, g *group) error {
 	case under.kind == silent:
 		return w.SkipValue()
 	case kind == '{':
-		return w.object(g)
+		return w.object(under.name, g)
 	case kind == '[':
-		return w.list(g)
+		return w.list(under.name, g)
 	}
 	text, at, err := w.scalar()
 	if at >= 0 {
@@ -172,22 +173,25 @@ func (w *walker) value(under column, g *group) error {
 		w.placeOf(text).readLines(w.nesting + 1)
 	}
 	if w.StackDepth() == 0 {
-		w.endRow(0, g)
+		w.endRow(0, "", g)
 	}
 	return err
 }
 
-func (w *walker) endRow(first int, g *group) (symbol string) {
-	symbol = w.addRow(w.cells[first:], g)
+func (w *walker) endRow(first int, owner string, g *group) row {
+	r := w.addRow(w.cells[first:], owner, g)
 	w.cells = w.cells[:first]
-	return symbol
+	return r
 }
 
-func (w *walker) list(g *group) error {
+func (w *walker) list(key string, g *group) error {
 	first, own := len(w.cells), new(group)
 	_, err := w.ReadToken()
 	for err == nil && w.PeekKind() != ']' {
-		err = w.value(column{}, own)
+		if w.PeekKind() == '{' {
+			key = "" // it names the list, and tells none of its rows from another
+		}
+		err = w.value(column{name: key}, own)
 	}
 	if err != nil {
 		return err
@@ -203,13 +207,13 @@ func (w *walker) list(g *group) error {
 			cells[i].column = w.headings[i]
 		}
 	}
-	w.endRow(first, g)
+	w.endRow(first, "", g)
 	_, err = w.ReadToken()
 	return err
 }
 
-func (w *walker) object(g *group) error {
-	first, rows := len(w.cells), len(w.series)
+func (w *walker) object(owner string, g *group) error {
+	first, series, rows := len(w.cells), len(w.series), len(w.rows)
 	_, err := w.ReadToken()
 	for err == nil && w.PeekKind() != '}' {
 		var key string
@@ -232,7 +236,12 @@ func (w *walker) object(g *group) error {
 	if err != nil {
 		return err
 	}
-	name(w.series[rows:], w.endRow(first, g))
+	own := w.endRow(first, owner, g)
+	name(w.series[series:], own.symbol)
+	for i := rows; i < len(w.rows) && (own.symbol != "" || own.date != date{}); i++ {
+		r := &w.rows[i]
+		r.symbol, r.date = cmp.Or(r.symbol, own.symbol), cmp.Or(r.date, own.date)
+	}
 	_, err = w.ReadToken()
 	return err
 }

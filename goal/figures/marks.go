@@ -112,7 +112,7 @@ func (m *marker) token(t token) {
 		t.bare() && t.end-t.start == 6 && isCode(head, tail),
 		t.bare() && t.value < 1000 && strings.HasSuffix(head, "[") && strings.HasPrefix(tail, "]"):
 		return
-	case t.bare() && last.cue.has(cAverage) && gap == "" && t.value <= 250 && isAbbreviation(text[last.start:last.end]),
+	case t.bare() && last.cue.has(cAverage|cOther) && gap == "" && t.value <= 250 && isAbbreviation(text[last.start:last.end]),
 		t.bare() && hasAnyPrefix(tail, "- ", "-,", "-/"):
 		t.span, t.number = span{bars: int(t.value)}, number{}
 	case t.bare() && (t.value <= 12 || t.value <= 30 && startsNoun(tail) || isParameter(head) || t.value == 14 && (wordBefore(text, t.start-1) == "RSI" || wordBefore(text, t.start-1) == "ATR")):

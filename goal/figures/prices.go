@@ -13,14 +13,15 @@ type point struct {
 	h     *history // nil unless it is of bars
 	bar   int      // the last, for a mean
 	field field
-	mean  int // of how many bars
+	mean  int    // of how many bars
+	entry *entry // nil unless it is of a fact
 }
 
 func (h *history) point(i int, f field) point {
 	if i < 0 || i > h.last() {
 		return point{}
 	}
-	return point{h.bars[i].values[f], h, i, f, 0}
+	return point{h.bars[i].values[f], h, i, f, 0, nil}
 }
 
 func format(v float64) string {
@@ -29,13 +30,24 @@ func format(v float64) string {
 }
 
 func (p point) String() string {
-	switch {
-	case p.h == nil:
-		return format(p.value)
-	case p.mean > 0:
-		return fmt.Sprintf("%s (mean %s of %d bars to %s)", format(p.value), p.field, p.mean, p.h.bars[p.bar].day)
+	if name := p.name(); name != "" {
+		return format(p.value) + " (" + name + ")"
 	}
-	return fmt.Sprintf("%s (%s)", format(p.value), strings.TrimSpace(fmt.Sprintf("%s %s %s", p.h.symbol, p.field, p.h.bars[p.bar].day)))
+	return format(p.value)
+}
+
+func (p point) name() string {
+	switch e := p.entry; {
+	case e != nil && e.row != nil && e.date.day > 0:
+		return e.name + " " + e.end().String()
+	case e != nil:
+		return e.name
+	case p.h == nil:
+		return ""
+	case p.mean > 0:
+		return fmt.Sprintf("mean %s of %d bars to %s", p.field, p.mean, p.h.bars[p.bar].day)
+	}
+	return strings.TrimSpace(fmt.Sprintf("%s %s %s", p.h.symbol, p.field, p.h.bars[p.bar].day))
 }
 
 // setting is a claim's dates and spans as bars of one history.
@@ -60,6 +72,9 @@ func (h *history) settingOf(k *claim) *setting {
 			}
 			if k.wide.has(cNext) && w.first < h.last() {
 				s.days = append(s.days, w.first+1)
+			}
+			for i := w.first + 2; k.cues.has(cLater) && i <= min(w.first+3, h.last()); i++ {
+				s.days = append(s.days, i)
 			}
 			if k.wide.has(cPrevious) && k.dating != byClause && w.first > 0 {
 				s.days = append(s.days, w.first-1)
@@ -167,7 +182,7 @@ func (s *setting) extremes(w window, c cue) []point {
 func (s *setting) means(f field) []point {
 	var found []point
 	for _, w := range s.windows() {
-		found = append(found, point{s.statsOf(w).mean[f], s.history, w.last, f, w.last + 1 - w.first})
+		found = append(found, point{s.statsOf(w).mean[f], s.history, w.last, f, w.last + 1 - w.first, nil})
 	}
 	return found
 }
@@ -218,9 +233,13 @@ func (s *setting) points() []point {
 func (s *setting) anyBar() []window {
 	k := s.k
 	switch {
-	case k.cues.has(cAverage), k.cues.has(cLatest|cPrevious) && !k.cues.has(cWindow), k.proposed:
+	case k.dating != byClause && k.cues.has(cDay|cPrevious), k.cues.has(cAverage | cExtreme), k.cues.has(cLatest|cPrevious) && !k.cues.has(cWindow), k.proposed:
 		return nil
-	case k.cues.has(cHigh|cLow|cRange) && !k.cues.has(cLevel) && (len(k.spans) > 0 || k.cues.has(cWindow)), k.inRow && k.dating == byClause:
+	case k.cues.has(cHigh|cLow|cRange) && !k.cues.has(cLevel) && (len(k.spans) > 0 || k.cues.has(cWindow) || len(s.periods) > 0), k.inRow && (k.dating == byClause || k.sure):
+		return nil
+	case k.dating != loosely && k.dates[0].month == 0 && k.dates[0].year > 0, k.cues.has(cFrom) && (k.cues.has(cWindow) || len(k.spans) > 0):
+		return nil // "began 2019 at"
+	case len(s.periods) > 0 && k.dating != loosely && k.cues.has(cWindow):
 		return nil
 	case s.firm && k.dating == byClause, s.firm && len(s.days) > 0 && !k.cues.has(cLevel):
 		return s.periods
@@ -228,14 +247,21 @@ func (s *setting) anyBar() []window {
 	return s.whole[:1]
 }
 
+// turns reports whether the price turned at the ith bar, so that it may be called a high or a low with no day named.
+func (h *history) turns(i int, f field) bool {
+	const reach = 3
+	s := h.statsOf(window{max(0, i-reach), min(h.last(), i+reach)})
+	return f != low && s.most[f] == i || f != high && s.least[f] == i
+}
+
 // pair is a change from one value to another.
 type pair struct{ from, to point }
 
 // moves lists the changes in the bars that the claim's words single out. anchors are the traced figures of its sentence.
-func (s *setting) moves(anchors []*claim) []pair {
+func (s *setting) moves(anchors []*claim, ofVolume bool) []pair {
 	k := s.k
 	f := closing
-	if k.cues.has(cVolume) && k.unit != plain {
+	if ofVolume {
 		f = volume
 	}
 	var found []pair
@@ -247,7 +273,7 @@ func (s *setting) moves(anchors []*claim) []pair {
 	}
 	if relative := s.relative(anchors, f); k.cues.has(cCompare|cFrom) && k.cues.has(cHigh|cLow|cAverage) || k.cues.has(cDrawdown) {
 		return relative
-	} else if k.cues.has(cCompare | cFrom | cHigh | cLow) {
+	} else if k.cues.has(cCompare|cFrom|cHigh|cLow) || k.cues.has(cLatest) && k.wide.has(cCompare) {
 		found = relative
 	}
 	days := s.days

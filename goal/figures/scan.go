@@ -117,7 +117,7 @@ func scan(text string) iter.Seq[*token] {
 func (t *token) read(text string) bool {
 	i := t.start
 	before, word := at(text, i-1), wordBefore(text, i)
-	if t.readQuarter(text, word) {
+	if t.readPeriod(text, word) {
 		return true
 	}
 	if word != "" && !isCurrency(word) || before == '_' || before == '#' {

@@ -18,6 +18,7 @@ type sentence struct {
 	spans    []span
 	since    cue // set if dates are where a stretch of time begins
 	lead     cue // since the last figure
+	voice    cue // whose expectation the sentence has last spoken of: cOwn or cOutside
 	turn     int8
 	sure     bool
 	previous *claim
@@ -48,6 +49,7 @@ func (s *sentence) readClause(n int) {
 		c.dates, c.spans = slices.Concat(c.dates, head.dates, s.label.dates), slices.Concat(c.spans, head.spans, s.label.spans)
 		c.symbol = cmp.Or(c.symbol, head.symbol, s.label.symbol)
 		s.lead, s.turn = head.cues|s.label.cues, 0
+		s.voice = cmp.Or(s.lead&cOwn, s.lead&cOutside)
 		c.cues |= s.lead
 	}
 	if len(c.marks) > 0 && c.marks[0].cue.has(cOtherTime) && s.dates != nil && !s.isRow {
@@ -68,6 +70,11 @@ func (s *sentence) readClause(n int) {
 	for i := range c.marks {
 		m := &c.marks[i]
 		s.lead |= m.cue
+		if voice := m.cue & (cOwn | cOutside); voice != 0 {
+			s.voice = voice
+		} else if m.cue.has(cBeat) && s.voice == 0 { // an estimate that was beaten is the market's
+			s.voice = cOutside
+		}
 		s.turn = cmp.Or(directionOf(m.cue), s.turn)
 		s.symbol = cmp.Or(m.symbol, s.symbol)
 		if m.isNumber() {
@@ -93,7 +100,7 @@ func (s *sentence) addClaim(n int, c *clause, i int) {
 	m := &c.marks[i]
 	k := &claim{
 		token: m.token, paragraph: s.paragraph, sentence: s.sentence, words: s.words, wide: s.all.cues | c.cues,
-		cues: s.lead, spans: s.spans, symbol: s.symbol, sure: s.sure, years: s.years, inRow: s.isRow,
+		cues: s.lead, spans: s.spans, symbol: s.symbol, sure: s.sure, years: s.years, inRow: s.isRow, cell: c.cell, before: s.previous,
 	}
 	var tail, next cue
 	var turn int8
@@ -124,7 +131,7 @@ func (s *sentence) addClaim(n int, c *clause, i int) {
 	if k.cues.has(cField) && k.unit == plain {
 		tail &^= cField &^ next
 	}
-	k.cues |= tail &^ (cFrom | cTo | cPropose | cAssert)
+	k.cues |= tail&^(cFrom|cTo|cPropose|cAssert|cOutside) | next&cOutside
 	if k.unit != plain {
 		k.cues |= tail & cFrom
 	}
@@ -137,7 +144,7 @@ func (s *sentence) addClaim(n int, c *clause, i int) {
 	if k.sign != 0 && !k.cues.has(cField) {
 		k.cues |= cUp | cDown // its sign says which
 	}
-	k.proposed, k.origin = s.proposes(k, c.marks[:i], next), k.unit == plain && s.lead.has(cFrom) && !dated
+	k.proposed, k.origin = s.proposes(k, c.marks[:i], next), k.unit == plain && s.lead.has(cFrom) && !dated && (i == 0 || c.marks[i-1].date.day == 0)
 	if p := s.previous; p != nil {
 		p.next = k
 		// In "revenue was 5B, up 4%", it is revenue that is up, and not the price.
@@ -192,25 +199,25 @@ func containsAny(text string, words ...string) bool {
 	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
 }
 
-// proposes reports whether the text calls k a target or an estimate. before is the
+// proposes reports whether the text calls k the writer's own target or estimate. before is the
 // marks of its clause that lead to it, and next the cues that directly follow it.
 func (s *sentence) proposes(k *claim, before []mark, next cue) bool {
-	if next.has(cPropose) {
-		return true
-	}
 	var own cue
 	for i := range before {
 		own |= before[i].cue
+	}
+	if s.voice == cOutside || k.cues.has(cOutside) && s.voice != cOwn { // what others expect is a fact about them
+		return false
+	}
+	if next.has(cPropose) {
+		return true
 	}
 	if own.has(cPast) && !own.has(cPropose) { // "Against a weak forecast, sales were 94B"
 		return false
 	}
 	if s.lead.has(cPropose) {
-		// "Revenue beat estimates at 94B" states a fact.
-		words := strings.ToLower(s.text[max(k.start-60, 0):k.start])
-		return !slices.ContainsFunc([]string{"beat", "missed", "topped", "exceeded", "than expected", "不及"}, func(verb string) bool {
-			return strings.Contains(words, verb) && !strings.HasSuffix(strings.TrimRight(words, "$ "), " of")
-		})
+		// "Revenue beat our estimates at 94B" states a fact, and "beat our estimate of 90B" does not.
+		return !s.lead.has(cBeat) || strings.HasSuffix(strings.TrimRight(s.text[:k.start], "$ "), " of")
 	}
 	if s.lead.has(cPrice | cVolume | cAverage | cLatest | cAssert | cFrom | cCompare) {
 		return false
@@ -218,5 +225,5 @@ func (s *sentence) proposes(k *claim, before []mark, next cue) bool {
 	if p := s.previous; p != nil && !s.isRow {
 		return p.proposed && !strings.ContainsAny(s.text[p.end:k.start], ",，\x01")
 	}
-	return s.heading.has(cPropose) && !s.lead.has(cOther)
+	return s.heading.has(cPropose) && (!s.heading.has(cOutside) || s.heading.has(cOwn)) && !s.lead.has(cOther)
 }

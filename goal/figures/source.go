@@ -13,6 +13,15 @@ type Source struct {
 	facts  []fact
 	order  []uint64 // each fact's value as a float32, then its index; sorted
 	texts  []string // what facts point into
+	keys   []string
+	keyIDs map[string]int32
+	rows   []row
+}
+
+// row is what the facts of one object, or one line of a table, have in common.
+type row struct {
+	owner, symbol string
+	date          date
 }
 
 // fact is a number that is no part of a price bar.
@@ -20,6 +29,7 @@ type fact struct {
 	value    float64 // never negative
 	step     float32
 	text, at int32
+	key, row int32 // row counts from 1, and is 0 in prose
 	unit     unit
 	negative bool
 }
@@ -27,7 +37,7 @@ type fact struct {
 // Index reads a source: JSON, tables, prose, or a mix of them. Rows with a date
 // and a close become price series, and every other number a fact.
 func Index(text string) *Source {
-	s := &Source{}
+	s := &Source{keyIDs: map[string]int32{}}
 	s.readText(strings.TrimPrefix(text, "\ufeff"))
 	s.series = slices.DeleteFunc(s.series, s.dissolves)
 	s.order = make([]uint64, len(s.facts))
@@ -53,6 +63,23 @@ func (s *Source) between(low, high float64) []uint64 {
 
 func (s *Source) fact(entry uint64) *fact { return &s.facts[uint32(entry)] }
 
+func (f *fact) signed() float64 {
+	if f.negative {
+		return -f.value
+	}
+	return f.value
+}
+
+// isProse reports whether a fact without a key has this value at place.
+func (s *Source) isProse(value float64, place [2]int32) bool {
+	const mostTried = 200
+	same := s.between(value, value)
+	return slices.ContainsFunc(same[:min(len(same), mostTried)], func(entry uint64) bool {
+		f := s.fact(entry)
+		return f.row == 0 && place == [2]int32{f.text, f.at}
+	})
+}
+
 // place is a text that facts can point into.
 type place struct {
 	*Source
@@ -66,7 +93,7 @@ func (s *Source) placeOf(text string) place {
 }
 
 func (p place) add(n *number, at int) {
-	p.facts = append(p.facts, fact{n.value, float32(n.step), p.id, int32(at), n.unit, n.sign < 0})
+	p.facts = append(p.facts, fact{n.value, float32(n.step), p.id, int32(at), 0, 0, n.unit, n.sign < 0})
 }
 
 // addAll adds the numbers of a stretch of prose.
@@ -115,7 +142,7 @@ func (s *Source) excerpt(f *fact) string {
 	text := s.texts[f.text]
 	before, after := text[max(0, int(f.at)-90):f.at], text[f.at:min(len(text), int(f.at)+60)]
 	end := strings.IndexAny(after, `"}`)
-	if end < 0 || s.key(f) == "" {
+	if end < 0 || !strings.HasSuffix(strings.TrimRight(before, " -"), `":`) {
 		return s.around(f, 60, 40)
 	}
 	// The fields before it in the same object often say what it is a figure of.

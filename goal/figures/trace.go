@@ -28,21 +28,31 @@ type finding struct {
 }
 
 type tracer struct {
-	text         string
-	claims       []*claim
-	histories    []*history
-	bySymbol     map[string]*history
-	unnamed      []*history
-	named        []*history // those that the text mentions
-	factual      []*Use
-	calculations []*Use
-	judged       []string  // the status of each calculation, once known
-	list         []outcome // scratch
+	question, text string
+	claims         []*claim
+	histories      []*history
+	bySymbol       map[string]*history
+	unnamed        []*history
+	named          []*history // those that the text mentions
+	factual        []*Use
+	calculations   []*Use
+	judged         []string  // the status of each calculation, once known
+	list           []outcome // scratch
+
+	sheets            map[sheetID]sheet
+	entries, passages int  // how many have been read
+	read              bool // by readSources
+	lines             []*line
+	byMeasure         map[string][]*line
+	joints            map[joint]*line
 }
 
 // Trace lists the figures of text, in order. Where several uses have a figure, the first is named.
-func Trace(text string, uses []Use) []events.Figure {
-	t := newTracer(text, uses)
+func Trace(text string, uses []Use) []events.Figure { return TraceAnswer("", text, uses) }
+
+// TraceAnswer is Trace for the answer to a question, which says what a figure without words of its own is.
+func TraceAnswer(question, text string, uses []Use) []events.Figure {
+	t := newTracer(question, text, uses)
 	var rest []*claim
 	if len(t.claims) > MaxFigures {
 		t.claims, rest = t.claims[:MaxFigures], t.claims[MaxFigures:]
@@ -53,8 +63,7 @@ func Trace(text string, uses []Use) []events.Figure {
 	for range 2 { // a figure may come from one that is itself derived
 		for i, k := range t.claims {
 			if k.status == "" {
-				near, far := t.operands(i)
-				_ = t.fromCalculation(k) || t.fromBars(k, near) || t.fromFigures(k, near, far) || k.fromNeighbours(slices.Concat(near, far))
+				t.derive(i)
 			}
 		}
 		clear(t.judged)
@@ -74,9 +83,9 @@ func Trace(text string, uses []Use) []events.Figure {
 	return found
 }
 
-func newTracer(text string, uses []Use) *tracer {
+func newTracer(question, text string, uses []Use) *tracer {
 	uses = slices.Clone(uses)
-	t := &tracer{text: text}
+	t := &tracer{question: question, text: text, sheets: map[sheetID]sheet{}, byMeasure: map[string][]*line{}, joints: map[joint]*line{}}
 	for i := range uses {
 		if u := &uses[i]; u.Source == nil {
 			t.calculations = append(t.calculations, u)
@@ -86,7 +95,10 @@ func newTracer(text string, uses []Use) *tracer {
 	}
 	t.judged = make([]string, len(t.calculations))
 	t.histories, t.bySymbol = historiesOf(uses)
-	t.claims = claimsOf(text, spellings(t.bySymbol))
+	symbols := spellings(t.bySymbol)
+	if t.claims = claimsOf(text, symbols); len(t.claims) == 1 {
+		t.claims[0].answer(question, symbols)
+	}
 	seen := map[string]bool{"": true}
 	for _, k := range t.claims {
 		if !seen[k.symbol] {
@@ -211,6 +223,10 @@ func (t *tracer) inAnyBar(k *claim) bool {
 	if k.digitCount() < 3 {
 		return false
 	}
+	if !k.cues.has(cPrice|cLevel) && !k.isVolume() {
+		fields = []field{closing, adjusted}
+	}
+	isTurn := k.cues.has(cHigh | cLow | cRange | cExtreme)
 	var match point
 	crowd, count := crowdAround(b), 0
 	for _, h := range t.about(k, nil)[0] {
@@ -221,7 +237,7 @@ func (t *tracer) inAnyBar(k *claim) bool {
 			for i := w.first; i <= w.last; i++ {
 				for _, f := range fields {
 					v := h.bars[i].values[f]
-					if crowd.add(v); b.holds(v) {
+					if crowd.add(v); b.holds(v) && (!isTurn || h.turns(i, f)) {
 						match = h.point(i, f)
 					}
 					if v != 0 && f != adjusted {

@@ -164,7 +164,7 @@ func TestACalculationIsAsGoodAsItsOperands(t *testing.T) {
 		figures.Use{ID: "a#2", Expression: "187.44/176.1-1", Result: 0.064395}, figures.Use{ID: "a#3", Expression: "0.064395 * sqrt(252)", Result: 1.02224},
 		figures.Use{ID: "a#4", Expression: "187.44 * 1.37", Result: 256.7928}, figures.Use{ID: "a#5", Expression: "300 + 11.11", Result: 311.11},
 		figures.Use{ID: "a#6", Expression: "12 * 31", Result: 372}, figures.Use{ID: "a#7", Expression: "256.7928 * 2", Result: 513.5856})
-	found := check(t, "‹6.44%›, ‹102.2%›, «256.79», «311.11», «372», «513.59»", uses)
+	found := check(t, "‹6.44%›, ‹102.2%›, «256.79», «311.11», «372» shops, «513.59»", uses)
 	if f := found[0]; f.Status != events.Derived || f.Source != "a#2" || f.Excerpt != "187.44/176.1-1 = 0.064395" {
 		t.Errorf("%+v", f)
 	}
@@ -181,7 +181,7 @@ func TestTheOtherEndOfAChangeMayStayInTheSource(t *testing.T) {
 		{ID: "memo", Source: figures.Index("Fuel cost $112.7 million, against $98.1 million.\nWages were $301.5 million.")},
 	}
 	for _, text := range []string{
-		"Revenue rose ‹8.9%› to $‹512 million›.", "Revenue fell «8.9%» to $‹512 million›.", "Revenue rose «10.3%» to $‹512 million›.", "Revenue rose «8.9%».", "Revenue rose «6.5%».",
+		"Revenue rose ‹8.9%› to $‹512 million›.", "Revenue fell «8.9%» to $‹512 million›.", "Revenue rose «10.3%» to $‹512 million›.", "Revenue rose ‹8.9%›.", "Revenue rose «6.5%».",
 		"营收‹5.12亿›元，同比增长‹8.9%›。", "Revenue was $‹512M›. The margin was ‹12.5%›.", "Revenue was $‹512M›. The margin was «11.3%».",
 		"Profit was $‹64M›, or ‹12.5%› of sales.", "Fuel was up ‹14.9%› at $‹112.7 million›.", "Wages were up «207%» at $‹301.5 million›.",
 	} {

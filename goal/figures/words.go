@@ -22,12 +22,14 @@ const (
 	cPercent
 	cCompare // above, below
 	cShare   // a part of a whole, or a sum
+	cCompound
 	cFrom
 	cSince
 	cTo
 	cLatest
 	cPrevious
 	cNext
+	cLater // by some days
 	cDay
 	cWeek
 	cMonth
@@ -39,6 +41,9 @@ const (
 	cOver
 	cUnder
 	cPropose
+	cOwn     // the writer
+	cOutside // someone else, or what only others give
+	cBeat
 	cAssert // a verb or a comparison that ends a proposal
 	cPast   // a verb that reports what happened
 	cLevel
@@ -71,28 +76,31 @@ var lexicon = sync.OnceValue(func() map[string]cue {
 		{cAverage, "average averaged averages averaging avg mean ma sma dma 均线 平均 日均 均价 均值 均量"},
 		{cRange, "range ranged ranging between intraday swing 区间 振幅 盘中 日内"},
 		{cUp, "up rose rise rises risen rising gain gained gains climbed climb jumped jump surged surge rallied rally advanced advance added higher increase " +
-			"increased grew growth rebound rebounded recovered leapt soared gaining climbing jumping adding bounced upside above premium 涨 升 增 反弹 高于 高出 收涨 高开"},
+			"increased increases expanded widened grown grow growing grew growth rebound rebounded recovered leapt soared gaining climbing jumping adding bounced upside above premium 涨 升 增 提高 扩大 反弹 高于 高出 收涨 高开"},
 		{cDown, "down fell fall falls fallen falling drop dropped drops lost loss lose declined decline slid slide sliding slipped sank plunged plunge tumbled " +
-			"crashed losing dropping shedding slipping shed lower decrease decreased dipped retreated pullback downside below under discount drawdown gave_back " +
-			"跌 降 减 回落 回调 回撤 下挫 下滑 低于 收跌 低开"},
+			"crashed losing dropping shedding slipping shed lower decrease decreased shrank shrunk contracted narrowed eased compressed dipped retreated pullback downside below under discount drawdown gave_back " +
+			"跌 降 减 收窄 萎缩 回落 回调 回撤 下挫 下滑 低于 收跌 低开"},
 		{cChange, "change changed return returned returns move moved performance gap difference spread 涨跌 收益 回报 相差 变动"},
 		{cPercent, "pct percent % 涨跌幅 涨幅 跌幅"},
 		{cChange, "涨跌幅"}, {cUp, "涨幅"}, {cDown, "跌幅"},
 		{cCompare, "above below under off within than upside downside premium discount versus vs against short_of 高于 低于 高出 较 距 比"},
-		{cShare, "margin share portion total combined sum together accounts ratio 占 合计 率"},
+		{cShare, "margin share portion total combined sum together accounts ratio per for_each for_every 占 合计 率"},
+		{cCompound, "cagr compound compounded compounding annualized annualised a_year per_year 复合 年均 年化"},
+		{cYear, "a_year per_year"},
 		{cFrom, "from began started starting start beginning first 从 由 较 自 年初 期初 月初"},
 		{cSince, "since 以来 至今"},
 		{cTo, "to at 至 到 报"},
 		{cLatest, "latest last now currently current today recent_close 最新 当前 目前 现价 今日 今天 现报"},
 		{cPrevious, "previous prior yesterday earlier day_before preceding prev 前一 上一 昨 前收 前日 前值"},
 		{cNext, "next following later day_after 次日 翌日 第二天"},
+		{cNext | cLater, "later 天后 日后"},
 		{cDay, "day daily session today yesterday overnight 当日 单日 同日 当天 今日 日涨 次日 涨停 跌停"},
 		{cUp, "涨停"}, {cDown, "跌停"},
 		{cWeek, "week weekly 本周 上周 一周 周内 单周"},
 		{cMonth, "month monthly mtd 本月 当月 单月 上月 月内 月末 月初 一个月"},
 		{cYear, "year ytd annual yearly 全年 今年 年内 年初 一年 年度"},
 		{cPeriod, "period window overall whole full sample 期间 区间 阶段 累计"},
-		{cExtreme, "best worst biggest largest strongest weakest heaviest busiest steepest sharpest most 最大 之最"},
+		{cExtreme, "highest lowest best worst biggest largest strongest weakest heaviest busiest steepest sharpest most 最大 之最"},
 		{cDrawdown, "drawdown 回撤"},
 		{cAbout, "about around roughly approximately approx nearly near almost some circa ~ ≈ 约 近 左右 附近 接近"},
 		{cOver, "over above more_than exceeded exceeding 超 逾 以上 上方 突破 站上"},
@@ -104,6 +112,11 @@ var lexicon = sync.OnceValue(func() map[string]cue {
 			"目标 预计 预测 预期 预估 估计 估算 假设 止损 止盈 建议 合理价 合理估值 概率 置信 仓位 有望 看至"},
 		{cAssert, "was were had is are beat beats beating missed topped exceeded reported actual versus vs against 超预期 不及 实际 高于预期 低于预期 好于预期"},
 		{cAssert, "as_expected than_expected 符合预期"},
+		{cOwn, "we our my i 我们 我 本报告 笔者"},
+		{cOutside, "consensus analyst analysts street broker brokers economists management company guidance guides guided market_expects market_expected expects " +
+			"一致预期 市场预期 市场预计 分析师 券商 机构 华尔街 管理层 公司预 指引 共识"},
+		{cPropose, "市场预期 市场预计 公司预"}, {cOwn | cPropose, "model_expects case_expects"},
+		{cBeat, "beat beats beating missed missing miss topped topping exceeded exceeding than_expected 不及 超预期 高于预期 低于预期 好于预期"},
 		{cPast, "was were had reported posted came closed opened rose fell grew gained lost 实现 录得 收于 收报"},
 		{cConfidence, "var cvar confidence at_risk shortfall 置信 风险价值 在险"},
 		{cLevel, "level levels mark threshold support resistance area zone handle overbought oversold 关口 支撑 阻力 压力 一线 超买 超卖"},
@@ -113,7 +126,7 @@ var lexicon = sync.OnceValue(func() map[string]cue {
 			"标普 沪深 中证 上证 纳斯达克 日经 科创 第 图 表"},
 		{cBreak, "and but while whereas versus vs against compared before after then although 而 但 随后"},
 		{cOtherTime, "then after before compared versus vs against 随后"},
-		{0, "up_to make_up made_up 涨跌互现 增值税"},
+		{0, "per_share a_share high_level up_to make_up made_up 涨跌互现 增值税"},
 	} {
 		for word := range strings.FieldsSeq(entry.words) {
 			words[word] |= entry.cue
