@@ -52,6 +52,7 @@ type Data struct {
 	Clean    bool    `json:"clean,omitzero"`  // the next attempt starts without this one's steps
 	Source   bool    `json:"source,omitzero"` // the result came from outside the model and can be cited
 	From     string  `json:"from,omitzero"`   // the run that this was taken over from
+	Rules    int     `json:"rules,omitzero"`  // the TracingRules of the swarm that writes what follows
 	GoalID   string  `json:"goal_id,omitzero"`
 	Usage    *Usage  `json:"usage,omitzero"`
 	Excess   int64   `json:"excess_input,omitzero"` // tokens by which Usage is over the guess that a budget reserved

@@ -4,6 +4,10 @@ package events
 // detail is a list of Figure; data.total counts them, and data.current the untraced.
 const FiguresTraced Type = "figures_traced"
 
+// TracingRules numbers the rules by which figures are traced. A release that can give
+// a figure another status raises it, so that verify does not take the change for damage.
+const TracingRules = 1
+
 // What is known of a figure.
 const (
 	Traced   = "traced"   // a source has it

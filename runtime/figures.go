@@ -79,7 +79,7 @@ func repairNote(t *swarm.Task, found []events.Figure) string {
 	}
 	return "No source was found for these figures in your result:\n" + listed(slices.Compact(lines), "\n") +
 		"\nCorrect each from the data or a tool's result, and name its date and symbol. For a calculated figure, give the figures it comes from in the same paragraph. " +
-		"If one is your own target or estimate, call it that. Remove the rest; another agent's word is no source. " + how
+		"If one is your own target or estimate, call it that; the estimates of others need a source. Remove the rest; another agent's word is no source. " + how
 }
 
 func listed(items []string, separator string) string {

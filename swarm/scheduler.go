@@ -71,7 +71,7 @@ func (s *Scheduler) Start(runID string, plan *Plan) {
 	s.RunID, s.Started, s.Updated = runID, s.now, s.now
 	s.build(plan)
 	s.Emit(events.Event{
-		Type: events.RunStarted, Data: events.Data{Name: plan.File.Name, Total: int64(len(s.Roots))},
+		Type: events.RunStarted, Data: events.Data{Name: plan.File.Name, Total: int64(len(s.Roots)), Rules: events.TracingRules},
 		Body: &events.Body{Detail: events.Encode(plan)},
 	})
 	for _, warning := range plan.Warnings {
@@ -82,7 +82,10 @@ func (s *Scheduler) Start(runID string, plan *Plan) {
 
 // Resume continues a loaded run. The caps that budget sets replace the old ones.
 func (s *Scheduler) Resume(budget Budget) {
-	s.Emit(events.Event{Type: events.RunResumed, Body: &events.Body{Detail: events.Encode(s.Plan.File.Budget.With(budget))}})
+	s.Emit(events.Event{
+		Type: events.RunResumed, Data: events.Data{Rules: events.TracingRules},
+		Body: &events.Body{Detail: events.Encode(s.Plan.File.Budget.With(budget))},
+	})
 	for t := range s.Tasks() {
 		s.writeOff(t)
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -229,4 +230,32 @@ tasks: [{id: one, agent_id: a, prompt_template: Quote}]`, map[string][]swarmtest
 			swarmtest.Contains(t, p.Run(1, "verify").Out.String(), c.want)
 		})
 	}
+}
+
+func TestVerifyTellsOtherRulesFromDamage(t *testing.T) {
+	p, _ := figuresProject(t, acmeMarket+"agents: [{id: a}]\ntasks: [{id: one, agent_id: a, prompt_template: Quote}]",
+		map[string][]swarmtest.Reply{"Quote": {{Text: "ACME closed at 187.44."}}})
+	p.Run(0, "run", "task.yaml")
+	edit := func(old, with string) {
+		path := filepath.Join(".swarm", "latest", events.FileName)
+		p.Write(path, strings.ReplaceAll(p.Read(path), old, with))
+	}
+	edit(`"status":"traced"`, `"status":"derived"`)
+	swarmtest.Contains(t, p.Run(1, "verify").Out.String(), "mismatch: one: 187.44 was recorded as derived")
+	edit(fmt.Sprintf(`"rules":%d`, events.TracingRules), fmt.Sprintf(`"rules":%d`, events.TracingRules+1))
+	swarmtest.Contains(t, p.Run(0, "verify").Out.String(), "under today's rules: one: 187.44 was recorded as derived, and is now traced", "it is intact")
+	edit("closed at 187.44", "closed at 197.44")
+	swarmtest.Contains(t, p.Run(1, "verify").Out.String(), "does not have the figures that the run recorded")
+}
+
+func TestABareAnswerIsTracedAsWhatWasAsked(t *testing.T) {
+	p, _ := figuresProject(t, acmeMarket+`figures: flag
+agents: [{id: a}]
+tasks:
+  - {id: close, agent_id: a, prompt_template: "What was ACME's close on June 5? Give only the number."}
+  - {id: open, agent_id: a, prompt_template: "What was ACME's open on June 5? Give only the number."}`,
+		map[string][]swarmtest.Reply{"What was": {{Text: "187.44"}}})
+	p.Run(0, "run", "task.yaml")
+	figuresUntraced(p, map[string]string{"open": "187.44"})
+	p.Run(0, "verify")
 }

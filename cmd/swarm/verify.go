@@ -15,7 +15,8 @@ func verifyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "verify [RUN]", Short: "Check a run's hashes again, and show where each figure came from", Args: cobra.MaximumNArgs(1),
 		Long: "Check every blob, artifact and piece of evidence against its hash, and trace each figure again, from the run's folder alone.\n" +
-			"Exits 1 if anything differs from what the run recorded. A figure that the run itself flagged is no mismatch.",
+			"Exits 1 if anything differs from what the run recorded. A figure that the run itself flagged is no mismatch,\n" +
+			"nor is one that an earlier version traced by other rules.",
 		Example: "  swarm verify\n  swarm verify --json | jq '.tasks[].untraced'",
 	}
 	asJSON := jsonFlag(cmd)
@@ -56,7 +57,13 @@ func printVerified(w io.Writer, r *audit.Report) error {
 	for _, m := range r.Mismatches {
 		fmt.Fprintln(w, "mismatch:", text.OneLine(m, 2*width))
 	}
+	for _, change := range r.RuleChanges {
+		fmt.Fprintln(w, "under today's rules:", text.OneLine(change, 2*width))
+	}
 	verdict := "all is as the run recorded it"
+	if len(r.RuleChanges) > 0 {
+		verdict = "it is intact, but another version of swarm traced it, by other rules"
+	}
 	if !r.OK {
 		verdict = "it does not match its record"
 	}

@@ -178,5 +178,5 @@ func (v *View) Trace(text string) ([]events.Figure, error) {
 		}
 	}
 	slices.Reverse(calculations) // each may build on those before it
-	return figures.Trace(text, append(uses, calculations...)), nil
+	return figures.TraceAnswer(v.def.Prompt, text, append(uses, calculations...)), nil
 }

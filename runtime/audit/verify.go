@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,6 +12,7 @@ import (
 	"strings"
 
 	"swarm/events"
+	"swarm/goal/figures"
 	"swarm/runtime/store"
 	"swarm/swarm"
 )
@@ -25,6 +27,8 @@ type Report struct {
 	Evidence   int      `json:"evidence"`
 	Tasks      []Traced `json:"tasks"`
 	Mismatches []string `json:"mismatches"`
+	// RuleChanges is what is traced differently now, in a run that was traced under other rules. It is no damage.
+	RuleChanges []string `json:"rule_changes"`
 }
 
 // Traced is the figures of one result, traced anew.
@@ -39,6 +43,7 @@ type verifier struct {
 	dir     string
 	state   *swarm.State
 	sources *Sources
+	rules   int             // of tracing, at this point of the log
 	checked map[string]bool // blobs
 	traced  map[string][]events.Figure
 	cited   map[string]bool // evidence
@@ -73,6 +78,15 @@ func (v *verifier) mismatch(format string, args ...any) {
 	v.Mismatches = append(v.Mismatches, fmt.Sprintf(format, args...))
 }
 
+// differs reports a trace that is not the recorded one, which only the same rules must give again.
+func (v *verifier) differs(format string, args ...any) {
+	if v.rules == events.TracingRules {
+		v.mismatch(format, args...)
+	} else {
+		v.RuleChanges = append(v.RuleChanges, fmt.Sprintf(format, args...))
+	}
+}
+
 // replay traces each text with the sources that its task had at that point of the log.
 func (v *verifier) replay() error {
 	for e, err := range events.Read(v.dir) {
@@ -85,7 +99,9 @@ func (v *verifier) replay() error {
 		}
 		v.checkBlobs(e.Content().Hashes()...) // those of a body that was itself a blob
 		switch t := v.state.Task(e.TaskID); e.Type {
-		case events.RunResumed, events.GoalReopened:
+		case events.RunStarted, events.RunResumed:
+			v.sources, v.rules = nil, e.Data.Rules
+		case events.GoalReopened:
 			v.sources = nil
 		case events.TaskCompleted:
 			if t.Def.Command == "" && len(t.Steps) > 0 {
@@ -117,13 +133,22 @@ func (v *verifier) retrace(t *swarm.Task) {
 	if v.traced[t.ID] = found; !ok || !v.state.Plan.Traces() {
 		return
 	}
-	if !slices.EqualFunc(found, t.Figures, func(a, b events.Figure) bool { return a.Text == b.Text && a.Start == b.Start }) {
-		v.mismatch("%s: its result does not have the figures that the run recorded", t.ID)
+	const lacks = "%s: its result does not have the figures that the run recorded"
+	recorded := map[int]events.Figure{}
+	for i, f := range t.Figures {
+		// Whatever the rules, a figure is a piece of the result. The last may stand for all beyond the limit.
+		if recorded[f.Start] = f; i < figures.MaxFigures && (f.Start < 0 || !strings.HasPrefix(t.Result[min(f.Start, len(t.Result)):], f.Text)) {
+			v.mismatch(lacks, t.ID)
+			return
+		}
+	}
+	if v.rules == events.TracingRules && !slices.EqualFunc(found, t.Figures, func(a, b events.Figure) bool { return a.Text == b.Text && a.Start == b.Start }) {
+		v.mismatch(lacks, t.ID)
 		return
 	}
-	for i, f := range found {
-		if was := t.Figures[i].Status; was != f.Status {
-			v.mismatch("%s: %s was recorded as %s, and is now %s", t.ID, f.Text, was, f.Status)
+	for _, f := range found {
+		if was := cmp.Or(recorded[f.Start].Status, "no figure"); was != f.Status {
+			v.differs("%s: %s was recorded as %s, and is now %s", t.ID, f.Text, was, f.Status)
 		}
 	}
 }
@@ -141,7 +166,7 @@ func (v *verifier) retraceEvidence(e *events.Event) {
 	}
 	found, _ := v.trace(t, row.Text)
 	if untraced := events.UntracedOf(found); untraced != nil {
-		v.mismatch("evidence %s is verified, but these figures have no source: %s", row.ID, strings.Join(untraced, "; "))
+		v.differs("evidence %s is verified, but these figures have no source: %s", row.ID, strings.Join(untraced, "; "))
 	}
 }
 
