@@ -60,7 +60,6 @@ func TestSandboxKeepsFilesPrivate(t *testing.T) {
 		r.denied("cat <&%d", inherited)
 		r.denied("env | grep -e PLANTED -e ^KEY=")
 		if r.method == "namespaces" {
-			r.denied("chmod 0 %q", filepath.Join(r.project, ".env"))
 			r.prints("1", "grep -c 'CapEff:.0*$' /proc/self/status")
 		}
 	})

@@ -60,7 +60,7 @@ func landlock(spec Spec) error {
 	if _, _, errno := unix.Syscall(unix.SYS_LANDLOCK_RESTRICT_SELF, rules, 0, 0); errno != 0 {
 		return os.NewSyscallError("landlock_restrict_self", errno)
 	}
-	return errors.Join(err, filterCalls(spec.Network, abi >= abiSignals))
+	return errors.Join(err, filterCalls(spec.Network, abi >= abiSignals), guardMetadata(spec.Grants))
 }
 
 func allow(rules uintptr, path string, write bool) error {

@@ -79,10 +79,7 @@ func spawnBound(spec Spec, args []string, bind func() error, more ...uintptr) (p
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		runtime.LockOSThread() // for good, so that the thread ends with the goroutine
-		var none [2]unix.CapUserData
-		err = errors.Join(unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &none[0]))
-		if err == nil {
+		if err = dropPrivilege(); err == nil {
 			err = bind()
 		}
 		if err == nil {
@@ -91,6 +88,13 @@ func spawnBound(spec Spec, args []string, bind func() error, more ...uintptr) (p
 	}()
 	<-done
 	return pid, err
+}
+
+// dropPrivilege takes the calling goroutine's thread for good, so that the thread ends with it.
+func dropPrivilege() error {
+	runtime.LockOSThread()
+	var none [2]unix.CapUserData
+	return errors.Join(unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &none[0]))
 }
 
 func children() (pids []int) {

@@ -15,9 +15,10 @@ const (
 	atArch   = 4
 	atArgs   = 16
 
-	allowed = unix.SECCOMP_RET_ALLOW
-	denied  = unix.SECCOMP_RET_ERRNO | uint32(unix.EPERM)
-	absent  = unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS) // so that libraries fall back
+	allowed     = unix.SECCOMP_RET_ALLOW
+	denied      = unix.SECCOMP_RET_ERRNO | uint32(unix.EPERM)
+	absent      = unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS) // so that libraries fall back
+	unsupported = unix.SECCOMP_RET_ERRNO | uint32(unix.EOPNOTSUPP)
 )
 
 // filter is a seccomp program. Between its rules, the accumulator holds the call's number.
@@ -84,10 +85,17 @@ func filterCalls(network, scoped bool) error {
 		f.when(denied, unix.SYS_IOCTL, 1, whole, fioSetOwn, unix.SIOCSPGRP)
 		f.always(denied, unix.SYS_KILL, unix.SYS_TKILL, unix.SYS_TGKILL, unix.SYS_RT_SIGQUEUEINFO, unix.SYS_RT_TGSIGQUEUEINFO, unix.SYS_PIDFD_SEND_SIGNAL)
 	}
+	_, err := f.install(0)
+	return err
+}
+
+// install binds the calling thread to f, which allows what it does not name. Flags may ask for a listener.
+func (f filter) install(flags uintptr) (listener uintptr, err error) {
 	f = append(f, give(allowed))
 	program := unix.SockFprog{Len: uint16(len(f)), Filter: &f[0]}
-	if _, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, 0, uintptr(unsafe.Pointer(&program))); errno != 0 {
-		return os.NewSyscallError("seccomp", errno)
+	listener, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&program)))
+	if errno != 0 {
+		return 0, os.NewSyscallError("seccomp", errno)
 	}
-	return nil
+	return listener, nil
 }
