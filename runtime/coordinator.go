@@ -37,6 +37,7 @@ type coordinator struct {
 	sched    *swarm.Scheduler
 	holders  map[string]*holder       // by task
 	fetchers map[string]swarm.Attempt // who is fetching each piece of shared data
+	troubles swarm.Troubles           // with providers
 	after    []func()                 // to do once the batch is durable
 	writing  int                      // tasks whose artifacts are being written
 	sources  *audit.Sources           // made for the first trace

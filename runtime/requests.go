@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"time"
 
 	"github.com/nats-io/nats.go"
 
@@ -129,6 +130,7 @@ func (c *coordinator) handle(req *wire.Request, replyTo string) {
 	}
 	x := &exchange{replyTo: replyTo}
 	h.exchanges[req.Seq] = x
+	c.troubles.Add(h.worker, req.Found, time.Now())
 	switch {
 	case req.Ask != nil:
 		go c.serve(h.Attempt, req.Ask, x)
@@ -137,7 +139,7 @@ func (c *coordinator) handle(req *wire.Request, replyTo string) {
 	default:
 		taken := c.sched.Report(h.Attempt, req.Events, req.End)
 		h.finished = taken && req.End != nil
-		c.answer(x, &wire.Reply{Refused: !taken})
+		c.answer(x, &wire.Reply{Refused: !taken, Troubles: c.troubles.For(h.worker, time.Now())})
 	}
 }
 
@@ -168,7 +170,7 @@ func (c *coordinator) handleStranger(req *wire.Request, replyTo string) {
 		c.fault = err
 		return
 	}
-	c.answer(x, &wire.Reply{Assignment: given})
+	c.answer(x, &wire.Reply{Assignment: given, Troubles: c.troubles.For(req.Claim.Worker, time.Now())})
 }
 
 // answer replies once the batch is durable.
@@ -206,7 +208,7 @@ func (c *coordinator) signal(to string, s wire.Signal) {
 func (c *coordinator) permit(p swarm.Permit) {
 	if h := c.holders[p.Task]; h != nil && h.Attempt == p.Attempt && h.reserving != nil {
 		x := h.reserving
-		h.reserving, x.answered, x.answer = nil, true, events.Encode(&wire.Reply{Output: p.Output, Error: p.Error})
+		h.reserving, x.answered, x.answer = nil, true, events.Encode(&wire.Reply{Output: p.Output, Error: p.Error, Troubles: c.troubles.For(h.worker, time.Now())})
 		c.send(x.replyTo, x.answer)
 	}
 }

@@ -42,6 +42,7 @@ type attempt struct {
 	mu     sync.Mutex // orders the journal
 	talk   conversation
 	unsent []events.Event
+	found  []swarm.Trouble
 }
 
 // ending is an error that says how the coordinator should take it.

@@ -29,10 +29,27 @@ type modelCall struct {
 	fault *events.Event          // of the last call; it is logged once the wait after it is known
 }
 
+// sitting differs for each run, and for each time that one is resumed.
+func (a *attempt) sitting() string { return a.job.Run + "/" + a.job.Epoch }
+
+// request also heeds what the reply tells of other workers' troubles with providers.
+func (a *attempt) request(ctx context.Context, req wire.Request) (*wire.Reply, error) {
+	reply, err := a.line.request(ctx, req)
+	if err != nil {
+		return nil, err
+	}
+	for _, trouble := range reply.Troubles {
+		for _, m := range a.models {
+			m.Heed(a.sitting(), trouble)
+		}
+	}
+	return reply, nil
+}
+
 // callModel records one turn. A conversation that is too long comes back as a
 // *model.Error; any other error ends the attempt.
 func (a *attempt) callModel(ctx context.Context, req *model.Request) error {
-	c := &modelCall{attempt: a, req: req, route: model.NewRoute(a.models, a.job.Run+"/"+a.job.Epoch)}
+	c := &modelCall{attempt: a, req: req, route: model.NewRoute(a.models, a.sitting())}
 	err := c.untilAnswered(ctx)
 	if c.fault != nil {
 		a.record(*c.fault)
@@ -88,6 +105,9 @@ func (a *attempt) backOff(ctx context.Context, wait time.Duration) (err error) {
 				err = sleep.For(ctx, min(drainCheck, time.Until(end)))
 			}
 		}
+		if err == nil { // another worker may have been told to wait longer
+			_, err = a.request(ctx, wire.Request{})
+		}
 	})
 	return err
 }
@@ -110,7 +130,7 @@ func (c *modelCall) try(ctx context.Context, m *model.Model) (again bool, err er
 	}
 	var turn model.Turn
 	began := time.Now()
-	c.during(events.Data{Phase: swarm.PhaseLLM}, func() { turn, err = m.Stream(ctx, &req, c.pulse.Load().Text) })
+	c.during(events.Data{Phase: swarm.PhaseLLM}, func() { turn, err = c.route.Call(ctx, m, &req, c.pulse.Load().Text) })
 	usage := c.usage(m, &req, &turn)
 	if err == nil {
 		c.route.Answered(m, began)
@@ -128,7 +148,9 @@ func (c *modelCall) try(ctx context.Context, m *model.Model) (again bool, err er
 		c.sizes = map[*model.Model]int64{m: fault.Context} // it was the output limit that did not fit
 		return true, nil
 	}
-	if last := c.route.Failed(m, began, fault, usage != nil); last != nil {
+	last := c.route.Failed(m, began, fault, usage != nil)
+	c.tellOthers(c.route.Found())
+	if last != nil {
 		return false, last
 	}
 	c.deadline.refund(time.Since(began))

@@ -25,6 +25,13 @@ func (a *attempt) recordLocked(batch ...events.Event) {
 	}
 }
 
+// tellOthers has the next flush carry what the run's other workers should know.
+func (a *attempt) tellOthers(found []swarm.Trouble) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.found = append(a.found, found...)
+}
+
 func (a *attempt) note(kind, text string) {
 	a.record(events.Event{Type: events.AgentNote, Data: events.Data{Reason: kind}, Body: &events.Body{Text: text}})
 }
@@ -36,12 +43,12 @@ func (a *attempt) flush(ctx context.Context, end *swarm.End) error {
 	if len(a.unsent) == 0 && end == nil {
 		return nil
 	}
-	req := wire.Request{Events: a.unsent, End: end}
+	req := wire.Request{Events: a.unsent, End: end, Found: a.found}
 	if err := a.attach(ctx, &req); err != nil {
 		return err
 	}
 	// From here the coordinator may have them, so they must not go again under another number.
-	a.unsent = nil
+	a.unsent, a.found = nil, nil
 	_, err := a.request(a.alive, req)
 	if errors.Is(err, errReplaced) {
 		a.stop(err)

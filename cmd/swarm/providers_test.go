@@ -226,7 +226,13 @@ func TestProviderBackOffDoesNotHoldADrainingWorker(t *testing.T) {
 		t.Errorf("retried for %s", reason)
 	}
 	p.Start("worker", "--run", id)
-	run.Exits(0)
+	_, waits := swarmtest.Await(p.RunDir(), func(e *events.Event) bool { return e.Attempt == 2 && e.Data.WaitS > 300 })
+	if !waits || len(m.Calls()) != 1 {
+		t.Errorf("the next worker did not take over the wait: %d calls", len(m.Calls()))
+	}
+	p.Run(0, "cancel")
+	run.Exits(130)
+	p.Run(0, "resume")
 }
 
 func TestProviderKeyAppearsNowhere(t *testing.T) {

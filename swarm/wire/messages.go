@@ -40,6 +40,7 @@ type Request struct {
 	End     *swarm.End         `json:"end,omitzero"`
 	Reserve *swarm.Reservation `json:"reserve,omitzero"`
 	Ask     *Ask               `json:"ask,omitzero"`
+	Found   []swarm.Trouble    `json:"found,omitempty"` // with the model_fault that showed them
 }
 
 // Hashes lists the blobs that the request refers to.
@@ -108,6 +109,8 @@ type Reply struct {
 	Assignment *Assignment    `json:"assignment,omitzero"`
 	Output     int64          `json:"output,omitzero"` // tokens granted to a Reserve
 	Value      jsontext.Value `json:"value,omitzero"`
+	// Troubles that other workers have found. A reply comes just before each model call, so none starts without them.
+	Troubles []swarm.Trouble `json:"troubles,omitempty"`
 }
 
 // Signal answers a heartbeat, or unasked tells an attempt to stop.

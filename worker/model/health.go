@@ -1,6 +1,7 @@
 package model
 
 import (
+	"context"
 	"maps"
 	"math/rand/v2"
 	"slices"
@@ -30,6 +31,7 @@ type health struct {
 
 	mu      sync.Mutex
 	pauses  map[*Model]*pause // for all runs
+	heard   map[string]*pause // those of other workers, by model
 	records map[recordKey]*record
 }
 
@@ -57,6 +59,8 @@ type record struct {
 	avoidTill time.Time // fallbacks stand in until then
 	broken    int       // streams in a row
 	serving   bool      // it has answered, and refused nobody since
+
+	connecting map[*context.CancelCauseFunc]bool // the calls that a denial can still keep from being sent
 }
 
 // record needs the lock.
@@ -97,12 +101,29 @@ func (h *health) deny(run string, m *Model, cause *Error, d time.Duration) {
 		if now := time.Now(); !now.Before(r.denyUntil) {
 			r.denial, r.denyUntil = cause, now.Add(d)
 		}
+		for cancel := range r.connecting {
+			(*cancel)(r.denial)
+		}
 	})
 }
 
-// strike pauses the provider, and returns since when m has been down. Calls that
-// were already under way at the last strike met the same trouble, and count as one.
-func (h *health) strike(run string, m *Model, cause *Error, began time.Time) time.Time {
+// onDenial calls cancel if the run gives up the provider before stop is called.
+func (h *health) onDenial(run string, cancel context.CancelCauseFunc) (stop func()) {
+	h.update(run, nil, func(r *record) {
+		if time.Now().Before(r.denyUntil) {
+			cancel(r.denial)
+		}
+		if r.connecting == nil {
+			r.connecting = map[*context.CancelCauseFunc]bool{}
+		}
+		r.connecting[&cancel] = true
+	})
+	return func() { h.update(run, nil, func(r *record) { delete(r.connecting, &cancel) }) }
+}
+
+// strike pauses the provider, and returns since when m has been down and until when it is paused.
+// Calls that were already under way at the last strike met the same trouble, and count as one.
+func (h *health) strike(run string, m *Model, cause *Error, began time.Time) (since, until time.Time) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	now, p, r := time.Now(), h.pauses[m], h.record(run, m)
@@ -125,7 +146,18 @@ func (h *health) strike(run string, m *Model, cause *Error, began time.Time) tim
 		r.downSince = now
 	}
 	r.lastFault = now
-	return r.downSince
+	return r.downSince, p.until
+}
+
+func (h *health) hear(model string, p *pause) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.heard == nil {
+		h.heard = map[string]*pause{}
+	}
+	if old := h.heard[model]; old == nil || p.until.After(old.until) {
+		h.heard[model] = p
+	}
 }
 
 // recover notes an answer. A pause runs its course: the call may have begun before it.
@@ -143,17 +175,23 @@ func (h *health) recover(run string, m *Model, began time.Time) {
 func (h *health) pausedUntil(m *Model, chain []*Model) (until time.Time, cause *Error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	for other, p := range h.pauses {
+	heed := func(name string, p *pause) {
 		end := p.until
-		if other != m {
-			if slices.Contains(chain, other) {
-				continue
+		if name != m.Name {
+			if slices.ContainsFunc(chain, func(other *Model) bool { return other.Name == name }) {
+				return
 			}
 			end = earlier(end, p.at.Add(maxSharedPause))
 		}
 		if end.After(until) {
 			until, cause = end, p.cause
 		}
+	}
+	for other, p := range h.pauses {
+		heed(other.Name, p)
+	}
+	for name, p := range h.heard {
+		heed(name, p)
 	}
 	return until, cause
 }

@@ -90,8 +90,9 @@ type Model struct {
 	Price    *swarm.Price // the worst case; nil if unknown
 	Rate     swarm.Rate
 
-	tariff *tariff
-	health *health // of its provider
+	credentials string // its base URL and key
+	tariff      *tariff
+	health      *health // of its provider
 }
 
 // Cost is what u comes to in dollars, or nil for a model without a price.

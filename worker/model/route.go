@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"swarm/swarm"
 )
 
 // The limits of waiting. docs/providers.md states them.
@@ -26,6 +28,7 @@ type Route struct {
 	trials []trial
 	probe  *Model // that this turn tries for all, after it was down
 	paid   int
+	found  []swarm.Trouble
 }
 
 // trial is this turn's trouble with one model.
@@ -159,13 +162,13 @@ func (r *Route) Answered(m *Model, began time.Time) { m.health.recover(r.run, m,
 // Failed notes a fault of m; spent says that output came before it. It returns
 // nil if Next is to be asked again, and otherwise the fault that ends the turn.
 func (r *Route) Failed(m *Model, began time.Time, fault *Error, spent bool) *Error {
-	switch h := m.health; {
+	switch {
 	case fault.Kind == BadKey || fault.Kind == NoCredit:
-		h.deny(r.run, nil, fault, forgetRun)
+		r.deny(m, true, fault, forgetRun)
 	case fault.Kind == NoAccess:
 		r.refused(m, fault)
 	case fault.Kind.Passing() && fault.RetryAfter > patience:
-		h.deny(r.run, m, errorf(fault.Kind, "%s; it asks for a wait of %s, and the limit is %.0f minutes", fault.Text, fault.RetryAfter.Round(time.Second), patience.Minutes()), fault.RetryAfter)
+		r.deny(m, false, errorf(fault.Kind, "%s; it asks for a wait of %s, and the limit is %.0f minutes", fault.Text, fault.RetryAfter.Round(time.Second), patience.Minutes()), fault.RetryAfter)
 	case fault.Kind.Passing():
 		r.backOff(m, began, fault)
 		if spent {
@@ -189,13 +192,16 @@ func (r *Route) refused(m *Model, fault *Error) {
 	var serving bool
 	m.health.update(r.run, m, func(rec *record) { serving, rec.serving = rec.serving, false })
 	if !serving {
-		m.health.deny(r.run, m, fault, forgetRun)
+		r.deny(m, false, fault, forgetRun)
 	}
 }
 
 // backOff also counts this turn's own failures, since the answers that others get do not show that it will get one.
 func (r *Route) backOff(m *Model, began time.Time, fault *Error) {
-	since := m.health.strike(r.run, m, fault, began)
+	since, until := m.health.strike(r.run, m, fault, began)
+	if fault.Kind != Unreachable { // that may be this machine's own trouble
+		r.share(swarm.Subject{Provider: m.Provider, Model: m.Name}, fault, time.Until(until))
+	}
 	t := r.trial(m)
 	t.failures++
 	t.cause, t.until = fault, time.Now().Add(max(fault.RetryAfter, backOff(t.failures)))

@@ -193,7 +193,7 @@ func TestEveryTurnEnds(t *testing.T) {
 			providers := []*health{{}, {}}
 			var models []*Model
 			for range rapid.IntRange(1, 3).Draw(t, "models") {
-				m := &Model{health: providers[rapid.IntRange(0, 1).Draw(t, "provider")]}
+				m := &Model{Name: fmt.Sprint(len(models)), health: providers[rapid.IntRange(0, 1).Draw(t, "provider")]}
 				m.health.answered.Store(rapid.Bool().Draw(t, "answered"))
 				f.set(m, &Error{Kind: rapid.SampledFrom(kinds).Draw(t, "kind"), RetryAfter: time.Duration(rapid.IntRange(0, 700).Draw(t, "wait")) * time.Second})
 				models = append(models, m)
