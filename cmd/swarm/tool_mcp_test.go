@@ -208,6 +208,24 @@ func TestMCPToolsOverHTTP(t *testing.T) {
 	swarmtest.Contains(t, p.Run(2, "run", "task.yaml").Err.String(), "MCP server fx did not start", "Unauthorized")
 }
 
+func TestKeyInAnMCPServersAddressIsHidden(t *testing.T) {
+	t.Parallel()
+	const key = "K3yInTheQuery0123"
+	rates := mcp.NewServer(&mcp.Implementation{Name: "rates"}, nil)
+	mcp.AddTool(rates, &mcp.Tool{Name: "quote"}, func(context.Context, *mcp.CallToolRequest, struct{}) (*mcp.CallToolResult, any, error) {
+		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: "The key " + key + " is over its limit."}}}, nil, nil
+	})
+	server := httptest.NewServer(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return rates }, nil))
+	defer server.Close()
+	m := inTurns(t, swarmtest.Tool("quote"))
+	p := swarmtest.NewProject(t, "task.yaml", toolTask("tools: [quote]"), "swarm.yaml", "mcp_servers: {fx: {url: '"+server.URL+"?apikey="+key+"'}}").Use(m)
+	p.Run(0, "run", "task.yaml")
+	swarmtest.Contains(t, shownResults(m)[0], "The key [redacted] is over")
+	requireUnseen(t, p, m, key)
+	p.Write("swarm.yaml", "mcp_servers: {fx: {url: '"+strings.Replace(server.URL, "http", "https", 1)+"?apikey="+key+"'}}")
+	swarmtest.Contains(t, p.Run(2, "run", "task.yaml").Err.String(), "apikey=[redacted]")
+}
+
 func TestMCPServerThatFailsIsNamed(t *testing.T) {
 	t.Parallel()
 	p := swarmtest.NewProject(t, "task.yaml", toolTask("tools: [long]"), "plain.yaml", toolTask("tools: [calculate]"),

@@ -69,7 +69,7 @@ func (s *server) failed(ctx context.Context, l *link, err error) error {
 		return context.Cause(ctx)
 	}
 	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && refusal.Code == jsonrpc.CodeInvalidParams {
-		return tool.Errorf("bad_arguments", "%s", s.redact(refusal.Message))
+		return tool.Errorf("bad_arguments", "%s", s.secrets.FromError(refusal.Message))
 	}
 	if l.process == nil || !l.process.exitsWithin(grace/2) {
 		return s.explain("failed the call", err, nil)
@@ -91,6 +91,6 @@ func (s *server) onProgress(_ context.Context, req *mcp.ProgressNotificationClie
 		current, total = current*100, 100
 	}
 	tool.Report(call.(context.Context), tool.Progress{
-		Stage: "mcp", Current: int64(math.Round(current)), Total: int64(math.Round(total)), Message: s.redact(p.Message),
+		Stage: "mcp", Current: int64(math.Round(current)), Total: int64(math.Round(total)), Message: s.secrets.FromAnswer(p.Message),
 	})
 }

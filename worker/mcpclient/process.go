@@ -1,90 +1,55 @@
 package mcpclient
 
 import (
-	"errors"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
+
+	"swarm/worker/shell/sandbox"
 )
 
-// grace is how long a server gets to leave after its input closes, and again after SIGTERM.
+// grace is how long a server gets to leave after its input closes.
 const grace = time.Second
 
-// watchdogScript kills its own process group when its input closes, as it does however we end.
-const watchdogScript = `trap '' TERM; read _; kill -s KILL 0`
-
-// process is a server's program, in the process group of a watchdog.
+// process is a server's program. It is not shut in, but its keeper ends all its processes however we end.
 type process struct {
-	in     io.WriteCloser
-	out    io.ReadCloser
+	*sandbox.Process
+	out    io.Reader
 	stderr tail
 	exited chan struct{}
 	exit   error // set before exited is closed
 	stop   func()
 }
 
-func startProcess(cmd *exec.Cmd) (*process, error) {
-	watchdog := exec.Command("/bin/sh", "-c", watchdogScript)
-	watchdog.Env, watchdog.SysProcAttr = []string{}, &syscall.SysProcAttr{Setpgid: true}
-	leash, err := watchdog.StdinPipe()
-	if err == nil {
-		err = watchdog.Start()
+func startProcess(cmd *exec.Cmd) (_ *process, err error) {
+	if cmd.Err != nil {
+		return nil, cmd.Err
 	}
-	if err != nil {
-		return nil, fmt.Errorf("starting its watchdog: %w", err)
-	}
-	killGroup := func() {
-		_ = leash.Close()
-		_ = watchdog.Wait() // it is among those killed
-	}
-	p := &process{exited: make(chan struct{})}
-	if err := p.start(cmd, watchdog.Process.Pid); err != nil {
-		killGroup()
+	out, stdout := io.Pipe()
+	p := &process{out: out, exited: make(chan struct{})}
+	spec := sandbox.Spec{Method: sandbox.Off, Args: append([]string{cmd.Path}, cmd.Args[1:]...), Env: cmd.Environ(), Dir: cmd.Dir, Input: true}
+	if p.Process, err = sandbox.Start(spec, stdout, &p.stderr); err != nil {
 		return nil, err
 	}
-	p.stop = sync.OnceFunc(func() {
-		if _ = p.in.Close(); !p.exitsWithin(grace) {
-			_ = syscall.Kill(-watchdog.Process.Pid, syscall.SIGTERM)
-			p.exitsWithin(grace)
+	go func() {
+		exit, err := p.Wait()
+		if p.exit = err; exit.Code != 0 {
+			p.exit = fmt.Errorf("exit status %d", exit.Code)
 		}
-		killGroup()
-		_ = cmd.Process.Kill() // it may have left the group
-		<-p.exited
-		_ = p.out.Close()
-	})
-	go func() {
-		<-p.exited
-		p.stop() // a child that it left behind would hold its output open
-	}()
-	return p, nil
-}
-
-func (p *process) start(cmd *exec.Cmd, group int) error {
-	// Not StdoutPipe, which Wait closes while the last answer may be unread.
-	out, theirs, err := os.Pipe()
-	if err != nil {
-		return err
-	}
-	defer theirs.Close()
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = theirs, &p.stderr, grace/4
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: group}
-	if p.in, err = cmd.StdinPipe(); err == nil {
-		err = cmd.Start()
-	}
-	if err != nil {
-		return errors.Join(err, out.Close())
-	}
-	p.out = out
-	go func() {
-		p.exit = cmd.Wait()
 		close(p.exited)
+		_ = stdout.Close()
 	}()
-	return nil
+	p.stop = sync.OnceFunc(func() {
+		go func() { _, _ = io.Copy(io.Discard, out) }() // the session may have stopped reading
+		if _ = p.Stdin.Close(); !p.exitsWithin(grace) {
+			p.Stop()
+		}
+		<-p.exited
+	})
+	return p, nil
 }
 
 func (p *process) exitsWithin(d time.Duration) bool {

@@ -19,12 +19,12 @@ func (s *server) outcome(result *mcp.CallToolResult) (any, error) {
 	if parts == nil && result.StructuredContent != nil {
 		parts, result.StructuredContent = []string{string(events.Encode(result.StructuredContent))}, nil
 	}
-	text := s.redact(strings.Join(parts, "\n"))
+	text := s.secrets.FromAnswer(strings.Join(parts, "\n"))
 	if text == "" {
 		text = "[The tool returned nothing.]"
 	}
 	if result.IsError {
-		return nil, errors.New(text)
+		return nil, errors.New(s.secrets.FromError(text))
 	}
 	structured := result.StructuredContent
 	if isLong(text) {
@@ -47,7 +47,7 @@ func (s *server) longList(json string) *tool.List {
 	if !isLong(json) {
 		return nil
 	}
-	return tool.ListIn([]byte(s.redact(json)))
+	return tool.ListIn([]byte(s.secrets.FromAnswer(json)))
 }
 
 // asJSON makes a list of several parts, which is how Python's SDK sends one.

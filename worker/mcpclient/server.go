@@ -20,6 +20,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"swarm/swarm/config"
+	"swarm/worker/remote"
 )
 
 const (
@@ -36,8 +37,9 @@ const (
 // server is one entry of mcp_servers. It connects on first use, and again after its connection has ended.
 type server struct {
 	config.MCPServer
-	name string
-	set  *Servers
+	name    string
+	set     *Servers
+	secrets remote.Secrets
 
 	calls  sync.Map // the contexts of calls in flight, by progress token
 	tokens atomic.Int64
@@ -149,7 +151,8 @@ func (s *server) overStdio(l *link) (mcp.Transport, error) {
 		program, _ = filepath.Abs(c.FromFile(program))
 	}
 	cmd := exec.Command(program, s.Args...)
-	cmd.Dir, cmd.Env = c.FromFile("."), []string{}   // nil would mean all of ours
+	cmd.Dir, _ = filepath.Abs(c.FromFile("."))
+	cmd.Env = []string{}                             // nil would mean all of ours
 	for name := range strings.FieldsSeq(inherited) { // of two values for a name, the later counts
 		if value, ok := os.LookupEnv(name); ok {
 			cmd.Env = append(cmd.Env, name+"="+value)
@@ -169,7 +172,7 @@ func (s *server) overStdio(l *link) (mcp.Transport, error) {
 	if l.process, err = startProcess(cmd); err != nil {
 		return nil, err
 	}
-	return &mcp.IOTransport{Reader: io.NopCloser(l.process.out), Writer: l.process.in, MaxLineLength: maxMessageBytes}, nil
+	return &mcp.IOTransport{Reader: io.NopCloser(l.process.out), Writer: l.process.Stdin, MaxLineLength: maxMessageBytes}, nil
 }
 
 func (s *server) overHTTP() (mcp.Transport, error) {
@@ -188,12 +191,7 @@ func (s *server) overHTTP() (mcp.Transport, error) {
 		}
 		header["Authorization"] = "Bearer " + key
 	}
-	client := &http.Client{Transport: header, CheckRedirect: func(req *http.Request, via []*http.Request) error {
-		if first := via[0].URL; req.URL.Host != first.Host || req.URL.Scheme != first.Scheme || len(via) > 5 {
-			return http.ErrUseLastResponse // the key goes nowhere else
-		}
-		return nil
-	}}
+	client := &http.Client{Transport: header, CheckRedirect: remote.SameOrigin}
 	return &mcp.StreamableClientTransport{Endpoint: s.URL, HTTPClient: client, DisableStandaloneSSE: true, MaxEventSize: maxMessageBytes}, nil
 }
 
@@ -225,21 +223,21 @@ func (s *server) explain(what string, err error, p *process) error {
 	if p != nil {
 		text += p.lastWords()
 	}
-	return errors.New(s.redact(text))
+	return errors.New(s.secrets.FromError(text))
 }
 
-// redact hides the server's own secrets, which it may repeat in an error or a result.
-func (s *server) redact(text string) string {
+// secretsOf is what a server is given, and may repeat in an error or a result.
+func secretsOf(c *config.Config, s config.MCPServer) (secrets remote.Secrets) {
+	if u, err := url.Parse(s.URL); err == nil {
+		secrets = remote.SecretsOf("", u)
+	}
 	const shortest = 8 // a shorter value is a setting, and would match by chance
 	for _, name := range slices.Concat(s.PassEnv, slices.Collect(maps.Values(s.HeaderEnv)), []string{s.KeyEnv}) {
-		if value := s.set.config.Getenv(name); len(value) >= shortest && !filepath.IsAbs(value) {
-			text = strings.ReplaceAll(text, value, "$"+name)
+		if value := c.Getenv(name); len(value) >= shortest && !filepath.IsAbs(value) {
+			secrets.Hide(value, "$"+name)
 		}
 	}
-	if u, err := url.Parse(s.URL); err == nil && u.RawQuery != "" {
-		text = strings.ReplaceAll(text, "?"+u.RawQuery, "")
-	}
-	return text
+	return secrets
 }
 
 func (s *server) close() {

@@ -39,7 +39,7 @@ func New(c *config.Config, isOurKey func(variable string) bool) *Servers {
 	set := &Servers{config: c, isOurKey: isOurKey}
 	set.closed, set.close = context.WithCancel(context.Background())
 	for _, name := range slices.Sorted(maps.Keys(c.MCPServers)) {
-		set.all = append(set.all, &server{MCPServer: c.MCPServers[name], name: name, set: set})
+		set.all = append(set.all, &server{MCPServer: c.MCPServers[name], name: name, set: set, secrets: secretsOf(c, c.MCPServers[name])})
 	}
 	return set
 }

@@ -16,6 +16,7 @@ import (
 	"swarm/events"
 	"swarm/swarm"
 	"swarm/swarm/config"
+	"swarm/worker/remote"
 )
 
 const (
@@ -59,13 +60,7 @@ func newHTTPClient() *http.Client {
 			// Without pings, every retry after a silent network loss would share the dead connection.
 			ForceAttemptHTTP2: true, HTTP2: &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
 		},
-		// Another origin must get neither the key nor the prompt.
-		CheckRedirect: func(next *http.Request, via []*http.Request) error {
-			if first := via[0]; len(via) > 3 || next.Method != first.Method || next.URL.Scheme != first.URL.Scheme || next.URL.Host != first.URL.Host {
-				return http.ErrUseLastResponse
-			}
-			return nil
-		},
+		CheckRedirect: remote.SameOrigin,
 	}
 }
 

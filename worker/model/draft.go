@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"swarm/events"
+	"swarm/worker/remote"
 )
 
 // finishOf maps the finish reasons of all protocols, in lower case. It is empty for one that is no proper end.
@@ -28,7 +29,7 @@ func finishOf(reason string) string {
 
 // draft is a turn while it streams.
 type draft struct {
-	secrets secrets
+	secrets remote.Secrets
 	onText  func(string)
 
 	content   strings.Builder
@@ -62,13 +63,13 @@ func (d *draft) addText(text string) {
 	d.content.WriteString(text)
 	if content := d.content.String(); d.answer.find(content) {
 		d.shown = max(d.shown, d.answer.start)
-		d.show(d.shown + d.secrets.settled(content[d.shown:]))
+		d.show(d.shown + d.secrets.Settled(content[d.shown:]))
 	}
 }
 
 func (d *draft) show(end int) {
 	if end > d.shown {
-		d.onText(d.secrets.fromAnswer(d.content.String()[d.shown:end]))
+		d.onText(d.secrets.FromAnswer(d.content.String()[d.shown:end]))
 		d.shown = end
 	}
 }
@@ -111,7 +112,7 @@ func (d *draft) fail(report []byte) {
 }
 
 func (d *draft) turn(replay any) Turn {
-	content, clean := d.content.String(), d.secrets.fromAnswer
+	content, clean := d.content.String(), d.secrets.FromAnswer
 	thought, text := d.answer.split(content)
 	d.shown = max(d.shown, len(content)-len(text))
 	d.show(len(content))

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"swarm/events"
+	"swarm/worker/remote"
 )
 
 // Kind says why a call failed. It is logged as the data.reason of a model_fault.
@@ -161,28 +162,17 @@ func (r *report) gather(value any) {
 
 // retryAfter reads the wait that a response asks for, or else when its spent limits are reset.
 func retryAfter(h http.Header) time.Duration {
-	wait := max(parseWait(h.Get("Retry-After-Ms"), "ms"), parseWait(h.Get("Retry-After"), "s"))
+	wait := max(0, remote.ParseWait(h.Get("Retry-After-Ms"), "ms"), remote.ParseWait(h.Get("Retry-After"), "s"))
 	if wait > 0 {
 		return wait
 	}
 	for name := range h {
 		if name = strings.ToLower(name); strings.Contains(name, "ratelimit") && strings.Contains(name, "remaining") && h.Get(name) == "0" {
 			// These name when a limit is whole again; part of it is back sooner.
-			wait = max(wait, min(maxBackOff, parseWait(h.Get(strings.Replace(name, "remaining", "reset", 1)), "")))
+			wait = max(wait, min(maxBackOff, remote.ParseWait(h.Get(strings.Replace(name, "remaining", "reset", 1)), "")))
 		}
 	}
 	return wait
-}
-
-func parseWait(text, unit string) time.Duration {
-	if d, err := time.ParseDuration(text + unit); err == nil {
-		return max(d, 0)
-	}
-	at, err := http.ParseTime(text)
-	if err != nil {
-		at, _ = time.Parse(time.RFC3339, text)
-	}
-	return max(time.Until(at), 0)
 }
 
 // fault explains an error body, from a response with that status or from inside a stream.
@@ -232,7 +222,7 @@ func (c *client) headline(kind Kind) string {
 
 // quote makes a server's words fit for a message: no key, one line, not long.
 func (c *client) quote(text string) string {
-	return cmp.Or(fmt.Sprintf("%.600s", strings.Join(strings.Fields(c.secrets.fromError(text)), " ")), "no reason was given")
+	return cmp.Or(fmt.Sprintf("%.600s", strings.Join(strings.Fields(c.secrets.FromError(text)), " ")), "no reason was given")
 }
 
 func (c *client) connectionFault(err error) *Error {

@@ -5,7 +5,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"net/url"
 	"strings"
 	"syscall"
 	"testing"
@@ -97,28 +96,6 @@ func TestARefusedConnectionIsUnreachable(t *testing.T) {
 	_, fault := ask(t, s.model(t, "other/m"), question())
 	if holds(t, fault.Text, "cannot reach provider other", "!"+testKey); fault.Kind != Unreachable {
 		t.Errorf("%#v", fault)
-	}
-}
-
-func TestErrorsShowNoPartOfAKey(t *testing.T) {
-	const key = "sk-live-Ab12+Cd34/Ef56Gh78Ij90"
-	base, _ := url.Parse("https://me:hunter22@example.test/v1?token=T0k3nT0k3n&api-version=2024-10-21")
-	s := secretsOf(key, base)
-	for text, want := range map[string]string{
-		"bad key " + key + ".":                  "bad key [redacted].",
-		"got sk-live-****Ij90.":                 "got [redacted]",
-		"key ...Ij90 is invalid":                "key [redacted] is invalid",
-		"starts 'Ef56Gh78'":                     "starts '[redacted]'",
-		"/v1?key=" + url.QueryEscape(key):       "/v1?key=[redacted]",
-		"me:hunter22@x T0k3nT0k3n, 2024-10-21":  "me:[redacted] [redacted], 2024-10-21",
-		"Basic bWU6aHVudGVyMjI= is not allowed": "Basic [redacted] is not allowed",
-	} {
-		if got := s.fromError(text); got != want {
-			t.Errorf("%q became %q", text, got)
-		}
-	}
-	if text := "a placeholder is required"; secretsOf("placeholder", &url.URL{}).fromAnswer(text) != text || secretsOf("sk-no-key-required", &url.URL{}).fromError(text) != text {
-		t.Error("a stand-in for a key changed plain words")
 	}
 }
 

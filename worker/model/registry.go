@@ -13,6 +13,7 @@ import (
 	"swarm/swarm"
 	"swarm/swarm/config"
 	"swarm/swarm/yamlfile"
+	"swarm/worker/remote"
 )
 
 // Registry resolves provider/name. It is safe for concurrent use.
@@ -95,7 +96,7 @@ type setup struct {
 	row       provider
 	base      *url.URL
 	key       string
-	secrets   secrets
+	secrets   remote.Secrets
 	extraBody map[string]any
 }
 
@@ -164,8 +165,8 @@ func (s *setup) setBase(source, address string) error {
 		path = strings.TrimSuffix(path, "/v1")
 	}
 	u.Path, u.RawPath = path, ""
-	s.base, s.secrets = u, secretsOf(s.key, u)
-	s.URL = s.secrets.fromError(u.Scheme + "://" + u.Host + u.Path)
+	s.base, s.secrets = u, remote.SecretsOf(s.key, u)
+	s.URL = s.secrets.FromError(u.Scheme + "://" + u.Host + u.Path)
 	return nil
 }
 

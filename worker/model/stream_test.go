@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"reflect"
 	"strings"
 	"testing"
@@ -15,6 +16,7 @@ import (
 
 	"swarm/events"
 	"swarm/swarm/config"
+	"swarm/worker/remote"
 )
 
 func calls(fragments ...string) string {
@@ -198,7 +200,7 @@ func TestTextDoesNotDependOnHowItIsSplit(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOf(rapid.SampledFrom([]string{" ", "\n", thinkOpen, thinkClose, "<", "s", "é", testKey, testKey[:9]})).Draw(t, "pieces"), "")
 		var streamed strings.Builder
-		hidden := secrets{strong: []string{testKey}}
+		hidden := remote.SecretsOf(testKey, &url.URL{})
 		whole, split := &draft{secrets: hidden, onText: func(string) {}}, &draft{secrets: hidden, onText: func(s string) { streamed.WriteString(s) }}
 		whole.addText(text)
 		for text != "" {

@@ -17,6 +17,7 @@ import (
 	"swarm/swarm/config"
 	"swarm/worker/document"
 	"swarm/worker/files"
+	"swarm/worker/remote"
 	"swarm/worker/tool"
 )
 
@@ -84,19 +85,19 @@ func (r reader) read(ctx context.Context, env *tool.Env, in readInput) (any, err
 	return tool.PageString(fields, p.Text, in.Offset.Offset, tool.Room)
 }
 
-func toPage(ctx context.Context, got *reply, whole bool) (p page, err error) {
-	kind, params, _ := mime.ParseMediaType(cmp.Or(got.contentType, http.DetectContentType(got.body)))
+func toPage(ctx context.Context, got *remote.Reply, whole bool) (p page, err error) {
+	kind, params, _ := mime.ParseMediaType(cmp.Or(got.ContentType, http.DetectContentType(got.Body)))
 	isHTML := kind == "text/html" || kind == "application/xhtml+xml"
-	var text io.Reader = bytes.NewReader(got.body)
+	var text io.Reader = bytes.NewReader(got.Body)
 	switch {
-	case len(got.body) == 0:
-	case files.IsPDF(got.body):
+	case len(got.Body) == 0:
+	case files.IsPDF(got.Body):
 		var content []byte
-		content, err = document.PDFText(ctx, got.body)
+		content, err = document.PDFText(ctx, got.Body)
 		text, isHTML = bytes.NewReader(content), false
 	case isHTML || params["charset"] != "":
 		// The library looks at 1,024 bytes. The é has it take plain ASCII there for UTF-8, and not Windows-1252.
-		encoding, _, _ := charset.DetermineEncoding(fmt.Appendf(nil, "%.1020sé ", got.body), got.contentType)
+		encoding, _, _ := charset.DetermineEncoding(fmt.Appendf(nil, "%.1020sé ", got.Body), got.ContentType)
 		text = encoding.NewDecoder().Reader(text)
 	}
 	if err != nil {
@@ -107,9 +108,9 @@ func toPage(ctx context.Context, got *reply, whole bool) (p page, err error) {
 	}
 	content, err := io.ReadAll(text)
 	if p.Text = string(content); err == nil && isHTML {
-		p, err = fromHTML(ctx, p.Text, got.url, whole)
+		p, err = fromHTML(ctx, p.Text, got.URL, whole)
 	}
-	if p.URL = got.url.Redacted(); err == nil && strings.TrimSpace(p.Text) == "" {
+	if p.URL = got.URL.Redacted(); err == nil && strings.TrimSpace(p.Text) == "" {
 		err = tool.Errorf("empty", "the page shows no text; it may need JavaScript, which is not run. whole_page includes hidden text")
 	}
 	return p, err

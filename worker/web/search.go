@@ -15,6 +15,7 @@ import (
 	"swarm/events"
 	"swarm/swarm/config"
 	"swarm/swarm/sleep"
+	"swarm/worker/remote"
 	"swarm/worker/tool"
 )
 
@@ -25,6 +26,8 @@ const (
 	maxQuery = 1000
 	// searchTries covers a plan of one query a second that several agents share.
 	searchTries = 6
+	// maxSearchWait is the longest Retry-After that is sat out; all the waits fit in the tool's minute.
+	maxSearchWait = 10 * time.Second
 )
 
 type searcher struct {
@@ -37,9 +40,7 @@ type searcher struct {
 func Search(c *config.Config) *tool.Tool { return search(c, time.Second) }
 
 func search(c *config.Config, pause time.Duration) *tool.Tool {
-	// A redirect would take the key along.
-	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	s := searcher{c, &http.Client{Timeout: fetchTimeout, CheckRedirect: stay}, pause}
+	s := searcher{c, &http.Client{Timeout: fetchTimeout, CheckRedirect: remote.SameOrigin}, pause}
 	t := tool.New("web_search", "Search the web. Each result has a title, a URL and an excerpt.", tool.Source|tool.Live, s.search)
 	t.Check = func() error {
 		_, _, err := s.request("")
@@ -117,17 +118,20 @@ func (s searcher) fetch(ctx context.Context, query string) ([]hit, error) {
 	}
 	for try := 1; ; try++ {
 		got, err := get(ctx, s.client, address, header)
+		refusal, refused := errors.AsType[*remote.StatusError](err)
 		switch {
 		case err == nil:
-			return parseHits(got.body)
-		case errors.Is(err, statusError(http.StatusForbidden)) && s.config.Web.Search.Provider == config.SearXNG:
+			return parseHits(got.Body)
+		case !refused:
+			return nil, err
+		case refusal.Code == http.StatusForbidden && s.config.Web.Search.Provider == config.SearXNG:
 			return nil, fmt.Errorf("%w; SearXNG must have json under search.formats in its settings", err)
-		case errors.Is(err, statusError(http.StatusUnprocessableEntity)) && s.config.Web.Search.Provider == config.Brave:
+		case refusal.Code == http.StatusUnprocessableEntity && s.config.Web.Search.Provider == config.Brave:
 			return nil, fmt.Errorf("%w; either the query is over 400 characters or 50 words, or the key in %s is wrong", err, SearchKey(s.config))
-		case !errors.Is(err, statusError(http.StatusTooManyRequests)) || try == searchTries:
+		case refusal.Code != http.StatusTooManyRequests || try == searchTries || refusal.Wait > maxSearchWait:
 			return nil, err
 		}
-		if err := sleep.For(ctx, s.pause*time.Duration(try)); err != nil {
+		if err := sleep.For(ctx, max(refusal.Wait, s.pause*time.Duration(try))); err != nil {
 			return nil, err
 		}
 	}

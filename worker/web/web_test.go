@@ -19,6 +19,7 @@ import (
 
 	"swarm/events"
 	"swarm/swarm/config"
+	"swarm/worker/remote"
 	"swarm/worker/tool"
 )
 
@@ -194,11 +195,15 @@ func TestStalledBodyIsATimeout(t *testing.T) {
 
 func TestSearch(t *testing.T) {
 	t.Setenv("TEST_SEARCH_KEY", "search-secret")
-	busy := 2
+	busy, later := 2, 0
 	server := newFakeNet(t, func(w http.ResponseWriter, r *http.Request) {
 		switch query := r.URL.Query(); {
 		case query.Get("q") == "down":
 			fmt.Fprint(w, `{"results":[],"unresponsive_engines":[["google","timeout"]]}`)
+		case query.Get("q") == "later":
+			later++
+			w.Header().Set("Retry-After", "3600")
+			w.WriteHeader(http.StatusTooManyRequests)
 		case len(query.Get("q")) > 400:
 			w.WriteHeader(http.StatusUnprocessableEntity)
 		case query.Get("q") == "nothing" && query.Get("spellcheck") == "false":
@@ -227,6 +232,7 @@ func TestSearch(t *testing.T) {
 	contains(t, call(t, with(config.SearXNG, "", ""), tool.Fields{"query": "html"}), "not a list of results")
 	contains(t, call(t, with(config.Brave, "", "TEST_SEARCH_KEY"), tool.Fields{"query": "nothing"}), `"results":[]`)
 	contains(t, call(t, with(config.Brave, "", "TEST_SEARCH_KEY"), tool.Fields{"query": strings.Repeat("x", 401)}), "400 characters", "TEST_SEARCH_KEY")
+	contains(t, fmt.Sprint(call(t, with(config.SearXNG, "", ""), tool.Fields{"query": "later"}), later), `429 Too Many Requests"}1`)
 	contains(t, fmt.Sprint(with(config.Brave, "", "TEST_UNSET_KEY").Check()), "TEST_UNSET_KEY")
 	contains(t, fmt.Sprint(with("", "", "").Check()), "swarm.yaml")
 }
@@ -234,7 +240,7 @@ func TestSearch(t *testing.T) {
 func TestUndeclaredUTF8IsReadWhereverItStarts(t *testing.T) {
 	for start := 1000; start < 1030; start++ {
 		for _, text := range []string{"é", "€", "😀", strings.Repeat("茅台", 20)} {
-			p, err := toPage(t.Context(), &reply{&url.URL{}, "text/html", []byte(strings.Repeat(" ", start) + text)}, false)
+			p, err := toPage(t.Context(), &remote.Reply{URL: &url.URL{}, ContentType: "text/html", Body: []byte(strings.Repeat(" ", start) + text)}, false)
 			if err != nil || p.Text != text {
 				t.Errorf("%s at byte %d gave %q, %v", text, start, p.Text, err)
 			}

@@ -7,11 +7,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
-	"strconv"
-	"strings"
 	"sync"
 	"time"
 
@@ -20,6 +17,8 @@ import (
 	"swarm/events"
 	"swarm/swarm/config"
 	"swarm/swarm/sleep"
+	"swarm/worker/remote"
+	"swarm/worker/tool"
 )
 
 const (
@@ -116,18 +115,11 @@ func (g *gate) pass(ctx context.Context) error {
 	}
 }
 
-// statusError is a reply other than 200.
-type statusError struct {
-	code int
-	body []byte
-}
+// statusError is a refusal.
+type statusError struct{ *remote.StatusError }
 
-func (e *statusError) Error() string {
-	return strings.TrimSpace(fmt.Sprintf("HTTP %d %s", e.code, http.StatusText(e.code)))
-}
-
-func (e *statusError) Is(target error) bool {
-	return target == ErrNoData && e.code == http.StatusNotFound
+func (e statusError) Is(target error) bool {
+	return target == ErrNoData && e.Code == http.StatusNotFound
 }
 
 // Get decodes a JSON reply into v. It tries again after a rate limit, a server's fault or a dropped connection.
@@ -165,49 +157,27 @@ func (c Client) Get(ctx context.Context, path string, query url.Values, v any) e
 
 // get makes one request. With a fault that may pass, it says how long to rest.
 func (c Client) get(ctx context.Context, path string, v any) (rest time.Duration, err error) {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, c.BaseURL+path, nil)
-	if err != nil {
-		return 0, errors.New("its address is not valid")
+	reply, err := remote.Get(ctx, &http.Client{Timeout: requestTimeout}, c.BaseURL+path, http.Header{"User-Agent": {c.UserAgent}}, maxReply, nil)
+	if refusal, ok := errors.AsType[*remote.StatusError](err); ok {
+		return c.restAfter(refusal), statusError{refusal}
 	}
-	req.Header.Set("User-Agent", c.UserAgent)
-	var body []byte
-	resp, err := http.DefaultClient.Do(req)
-	if err == nil {
-		defer resp.Body.Close()
-		body, err = io.ReadAll(io.LimitReader(resp.Body, maxReply+1))
-	}
-	if failed, ok := errors.AsType[*url.Error](err); ok {
-		err = failed.Err
-	}
-	switch {
-	case errors.Is(err, context.DeadlineExceeded):
-		return 0, fmt.Errorf("no reply within %s", requestTimeout)
+	switch lasting, ok := errors.AsType[*tool.Error](err); {
+	case ok:
+		return 0, lasting.Err
 	case err != nil:
 		return firstBackoff, err
-	case len(body) > maxReply:
-		return 0, fmt.Errorf("its reply is larger than the limit of %d MB", maxReply>>20)
-	case resp.StatusCode != http.StatusOK:
-		return c.restAfter(resp), &statusError{resp.StatusCode, body}
-	case len(body) == 0:
+	case len(reply.Body) == 0:
 		return firstBackoff, errors.New("its reply is empty, as when it blocks an address")
-	}
-	if err := events.Decode(body, v); err != nil {
-		return 0, fmt.Errorf("its reply is not the expected JSON; it starts with %.30q", body)
+	case events.Decode(reply.Body, v) != nil:
+		return 0, fmt.Errorf("its reply is not the expected JSON; it starts with %.30q", reply.Body)
 	}
 	return 0, nil
 }
 
-func (c Client) restAfter(resp *http.Response) time.Duration {
-	asked := resp.Header.Get("Retry-After")
-	if seconds, err := strconv.ParseInt(asked, 10, 32); err == nil {
-		return max(time.Duration(seconds)*time.Second, time.Millisecond)
-	}
-	if at, err := http.ParseTime(asked); err == nil {
-		return max(time.Until(at), time.Millisecond)
-	}
-	switch code := resp.StatusCode; {
+func (c Client) restAfter(refusal *remote.StatusError) time.Duration {
+	switch code := refusal.Code; {
+	case refusal.Wait >= 0:
+		return max(refusal.Wait, time.Millisecond)
 	case c.Ban > 0 && (code == http.StatusForbidden || code == http.StatusTooManyRequests):
 		return c.Ban
 	case code == http.StatusTooManyRequests || code >= http.StatusInternalServerError:

@@ -88,8 +88,8 @@ func (o okx) page(ctx context.Context, path string, query url.Values) ([][]strin
 }
 
 func refusedWith(err error, code string) bool {
-	status, ok := errors.AsType[*statusError](err)
-	return ok && bytes.Contains(status.body, []byte(code))
+	status, ok := errors.AsType[statusError](err)
+	return ok && bytes.Contains(status.Body, []byte(code))
 }
 
 type binance struct{ Client }

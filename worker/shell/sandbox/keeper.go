@@ -20,6 +20,7 @@ const (
 	reportFD = 3 + iota
 	stdoutFD
 	stderrFD
+	stdinFD
 )
 
 // linger lets the tail of a pipeline such as >(tee log) finish after its shell.
@@ -93,8 +94,12 @@ func spawn(spec Spec, args []string, more ...uintptr) (int, error) {
 		return 0, err
 	}
 	defer null.Close()
+	stdin := null.Fd()
+	if spec.Input {
+		stdin = stdinFD
+	}
 	pid, err := syscall.ForkExec(args[0], args, &syscall.ProcAttr{
-		Dir: spec.Dir, Env: spec.Env, Files: append([]uintptr{null.Fd(), stdoutFD, stderrFD}, more...),
+		Dir: spec.Dir, Env: spec.Env, Files: append([]uintptr{stdin, stdoutFD, stderrFD}, more...),
 		Sys: &syscall.SysProcAttr{Setsid: true},
 	})
 	return pid, os.NewSyscallError("starting "+args[0]+" in "+spec.Dir, err)

@@ -44,6 +44,7 @@ type Spec struct {
 	Grants  []Grant
 	Temp    string // also shown as /tmp, where the method can do that
 	Network bool
+	Input   bool // the program reads Process.Stdin, and not an empty input
 	// LandlockABI, if set, holds Landlock to what an older kernel has.
 	LandlockABI int
 }
@@ -57,6 +58,8 @@ type Exit struct {
 
 // Process is a program under its keeper.
 type Process struct {
+	Stdin *os.File // if the Spec asks for it; the caller closes it
+
 	keeper *exec.Cmd
 	orders io.WriteCloser
 	pipes  []*os.File
@@ -72,16 +75,17 @@ func Start(spec Spec, stdout, stderr io.Writer) (*Process, error) {
 		return nil, err
 	}
 	p := &Process{keeper: &exec.Cmd{Path: self, Args: []string{keeperName}, Env: []string{}, Dir: "/", SysProcAttr: keeperAttr(spec)}}
-	err = p.start(&p.report, stdout, stderr)
+	err = p.start(spec.Input, &p.report, stdout, stderr)
 	if err != nil {
 		p.closePipes()
+		_ = p.Stdin.Close() // there may be none
 		return nil, err
 	}
 	_, _ = p.orders.Write(append(events.Encode(spec), '\n')) // Wait tells of a keeper that died
 	return p, nil
 }
 
-func (p *Process) start(outputs ...io.Writer) (err error) {
+func (p *Process) start(input bool, outputs ...io.Writer) (err error) {
 	var end *os.File
 	for _, to := range outputs {
 		if to != nil {
@@ -93,6 +97,13 @@ func (p *Process) start(outputs ...io.Writer) (err error) {
 			p.pipes = append(p.pipes, from)
 			p.copies.Go(func() { drain(to, from) })
 		}
+		p.keeper.ExtraFiles = append(p.keeper.ExtraFiles, end)
+	}
+	if input {
+		if end, p.Stdin, err = os.Pipe(); err != nil {
+			return err
+		}
+		defer end.Close()
 		p.keeper.ExtraFiles = append(p.keeper.ExtraFiles, end)
 	}
 	if p.orders, err = p.keeper.StdinPipe(); err != nil {

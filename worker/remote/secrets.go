@@ -1,4 +1,4 @@
-package model
+package remote
 
 import (
 	"encoding/base64"
@@ -13,13 +13,20 @@ const (
 	partOfKey = 8
 )
 
-// secrets is what a server is sent that must not come back: the key, and credentials in the URL.
-type secrets struct {
+// Secrets is what a server is sent that must not come back: the key, and credentials in the URL.
+type Secrets struct {
 	all    []string
 	strong []string // those that an answer cannot hold by chance, unlike "ollama" or "not-needed"
+	marks  []string // what stands for each strong one
 }
 
-func secretsOf(key string, base *url.URL) secrets {
+// Hide adds a secret that no answer holds by chance.
+func (s *Secrets) Hide(secret, mark string) {
+	s.all, s.strong, s.marks = append(s.all, secret), append(s.strong, secret), append(s.marks, mark)
+}
+
+// SecretsOf takes a key, which may be empty, and the server's address.
+func SecretsOf(key string, base *url.URL) Secrets {
 	found := []string{key}
 	if user := base.User; user != nil {
 		password, ok := user.Password()
@@ -32,28 +39,27 @@ func secretsOf(key string, base *url.URL) secrets {
 			found = append(found, values...)
 		}
 	}
-	var s secrets
+	var s Secrets
 	for _, secret := range found {
-		if len(secret) >= 4 {
-			s.all = append(s.all, secret)
-		}
 		if len(secret) >= 16 || len(secret) >= 10 && strings.ContainsAny(secret, "0123456789") {
-			s.strong = append(s.strong, secret)
+			s.Hide(secret, redacted)
+		} else if len(secret) >= 4 {
+			s.all = append(s.all, secret)
 		}
 	}
 	return s
 }
 
-// fromAnswer removes whole keys and leaves all else as it is.
-func (s secrets) fromAnswer(text string) string {
-	for _, secret := range s.strong {
-		text = strings.ReplaceAll(text, secret, redacted)
+// FromAnswer removes whole keys and leaves all else as it is.
+func (s Secrets) FromAnswer(text string) string {
+	for i, secret := range s.strong {
+		text = strings.ReplaceAll(text, secret, s.marks[i])
 	}
 	return text
 }
 
-// settled is how much of a growing text can be shown: all but an end that may become a key.
-func (s secrets) settled(text string) int {
+// Settled is how much of a growing text can be shown: all but an end that may become a key.
+func (s Secrets) Settled(text string) int {
 	end := len(text)
 	for _, secret := range s.strong {
 		from := max(0, len(text)-len(secret)+1)
@@ -69,9 +75,9 @@ func (s secrets) settled(text string) int {
 	return end
 }
 
-// fromError also removes each word that shows part of a key: cut short, masked or escaped.
-func (s secrets) fromError(text string) string {
-	text = s.fromAnswer(text)
+// FromError also removes each word that shows part of a key: cut short, masked or escaped.
+func (s Secrets) FromError(text string) string {
+	text = s.FromAnswer(text)
 	var out strings.Builder
 	for text != "" {
 		end := strings.IndexAny(text, " \t\r\n\"'`<>()[]{},;:=&?/")
