@@ -18,7 +18,8 @@ type Reservation struct {
 	Provider string `json:"provider"`
 	Model    string `json:"model"`
 	Input    int64  `json:"input"`
-	Doubt    int64  `json:"doubt,omitzero"` // how much more the input may be, until the model has reported a count
+	Doubt    int64  `json:"doubt,omitzero"`  // how much more the input may be, if its text is dense
+	Hidden   int64  `json:"hidden,omitzero"` // how much the provider may add, until the model has reported a count
 	Output   int64  `json:"output"`
 	Price    *Price `json:"price,omitzero"`
 	Rate     Rate   `json:"rate,omitzero"`
@@ -58,8 +59,9 @@ type call struct {
 	Reservation
 	slot    *slot
 	granted time.Time
-	tokens  int64 // reserved, and once settled, used
+	tokens  int64 // of the budget, while it is in flight
 	usd     float64
+	rated   int64 // tokens that count against the provider's rate: the guess, and once settled, those used
 }
 
 // openCall is a reserved call whose end the log does not hold.
@@ -108,7 +110,7 @@ func (l *spending) settle(slot *slot, used *events.Usage) (excess int64) {
 	}
 	l.forget(slot)
 	used = cmp.Or(used, &events.Usage{})
-	c.tokens = used.Tokens()
+	c.rated = used.Tokens()
 	return max(0, used.InputTokens-c.Input)
 }
 
@@ -150,9 +152,9 @@ func (s *Scheduler) grant() {
 		}
 		excess, counted := s.excess[c.Model]
 		input := c.Input + excess
-		most := input // doubt only makes calls take turns; it lowers no limit
+		most := input + c.Doubt // doubt only makes calls take turns; it lowers no limit
 		if !counted {
-			most += c.Doubt
+			most += c.Hidden
 		}
 		output := s.affordable(c, input)
 		switch {
@@ -168,6 +170,7 @@ func (s *Scheduler) grant() {
 			throttled[c.Provider] = true
 			return false
 		default:
+			c.rated = input + output
 			l.hold(c, most, output, s.now)
 			s.logReserved(c, input, output)
 		}
@@ -225,7 +228,7 @@ func (l *spending) withinRate(c *call, tokens int64, now time.Time) bool {
 		return true
 	}
 	for _, other := range recent {
-		tokens += other.tokens
+		tokens += other.rated
 	}
 	return tokens <= c.Rate.Tokens
 }

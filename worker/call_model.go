@@ -15,7 +15,7 @@ import (
 )
 
 // hiddenInput is room for what a provider or a gateway adds to a prompt, in tokens.
-const hiddenInput = 2048
+const hiddenInput = 8192
 
 // drainCheck is how soon a back-off notices that its worker is leaving.
 const drainCheck = 100 * time.Millisecond
@@ -204,7 +204,8 @@ func (a *attempt) reserve(ctx context.Context, m *model.Model, req *model.Reques
 	var err error
 	r := swarm.Reservation{Provider: m.Provider, Model: m.Name, Input: a.talk.size(req.Tools), Output: req.MaxOutputTokens, Price: m.Price, Rate: rate}
 	if a.given.Metered {
-		r.Doubt = r.Input + hiddenInput
+		r.Doubt = a.talk.mostSize(req.Tools) - r.Input + int64(len(events.Encode(req.Schema))) // some providers bill the schema again
+		r.Hidden = hiddenInput + a.talk.tokens                                                 // that count may be another model's
 	}
 	a.wait(func() { reply, err = a.request(ctx, wire.Request{Reserve: &r}) })
 	if err != nil {

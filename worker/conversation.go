@@ -164,18 +164,28 @@ func (c *conversation) result(id string) *events.Body {
 
 // size is the input tokens of the next request, guessed high.
 func (c *conversation) size(tools []model.ToolSpec) int64 {
+	return c.measure(tools, swarm.EstimateTokens)
+}
+
+// mostSize is size at a token a byte, which no tokenizer exceeds.
+func (c *conversation) mostSize(tools []model.ToolSpec) int64 {
+	return c.measure(tools, func(text string) int64 { return int64(len(text)) })
+}
+
+// measure takes the provider's own count as far as there is one, and count for the rest.
+func (c *conversation) measure(tools []model.ToolSpec, count func(string) int64) int64 {
 	const perMessage = 8 // the chat template's own
 	tokens := c.tokens
 	if c.counted == 0 {
-		tokens = swarm.EstimateTokens(c.system) + 4*perMessage
+		tokens = count(c.system) + 4*perMessage
 		for _, t := range tools {
-			tokens += swarm.EstimateTokens(t.Name+t.Description) + swarm.EstimateTokens(string(t.Schema)) + 4*perMessage
+			tokens += count(t.Name+t.Description) + count(string(t.Schema)) + 4*perMessage
 		}
 	}
 	for _, m := range c.messages[c.counted:] {
-		tokens += swarm.EstimateTokens(m.Text) + swarm.EstimateTokens(m.Reasoning) + perMessage
+		tokens += count(m.Text) + count(m.Reasoning) + perMessage
 		for _, call := range m.Calls {
-			tokens += swarm.EstimateTokens(call.Arguments) + 2*perMessage
+			tokens += count(call.Arguments) + 2*perMessage
 		}
 	}
 	return tokens

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -11,12 +12,30 @@ import (
 
 func TestABudgetHoldsWhenAProviderAddsInput(t *testing.T) {
 	t.Parallel()
-	m := st.NewModel(t, inOrder(st.Reply{Text: "done", Input: 1600, Output: 300}))
+	const each, budget = 7300, 64_000
+	m := st.NewModel(t, inOrder(st.Reply{Text: "done", Input: each - 300, Output: 300}))
 	p := st.NewProject(t, "task.yaml", "concurrency: 64\n"+team("max_output_tokens: 400", "t, for_each: 1..64")).Use(m)
-	p.Run(3, "run", "task.yaml", "--budget-tokens", "16000")
+	p.Run(3, "run", "task.yaml", "--budget-tokens", fmt.Sprint(budget))
 	p.Run(3, "resume") // it must remember the excess
-	if billed := 1900 * len(m.Calls()); billed > 16000 || billed < 16000*8/10 {
+	if billed := each * len(m.Calls()); billed > budget || billed < budget*8/10 {
 		t.Errorf("billed %d", billed)
+	}
+}
+
+func TestABudgetHoldsWhenDenseTextFollowsPlain(t *testing.T) {
+	t.Parallel()
+	const budget = 64_000
+	dense := strings.Repeat("龘靐齉", 600) // rare characters take a token a byte
+	var billed atomic.Int64
+	m := st.NewModel(t, func(c *st.Call) st.Reply {
+		r := st.Reply{Text: "done", Input: 20 + len(c.Prompt()), Output: min(300, c.Limit())}
+		billed.Add(int64(r.Input + r.Output))
+		return r
+	})
+	file := team("max_output_tokens: 400", "plan") + "  - {id: t, agent_id: a, depends_on: [plan], for_each: 1..64, prompt_template: " + dense + "}\n"
+	st.NewProject(t, "task.yaml", "concurrency: 64\n"+file).Use(m).Run(3, "run", "task.yaml", "--budget-tokens", fmt.Sprint(budget))
+	if billed.Load() > budget || billed.Load() < budget*8/10 {
+		t.Errorf("billed %d", billed.Load())
 	}
 }
 
