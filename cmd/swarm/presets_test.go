@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -97,8 +98,8 @@ func TestEachPresetRuns(t *testing.T) {
 			t.Parallel()
 			p := st.NewProject(t, "work/lease.txt", "The rent is 1,450 a month.\n", "work/mean.sh", "echo $(( $1 / $2 ))\n")
 			p.Env = append(p.Env, madeUpSources(t)...)
-			if strings.Contains(string(preset.Content), "bash") && strings.Contains(p.Start("doctor").Exits(1).Out.String(), "note  sandbox") {
-				t.Skip("this machine has no sandbox")
+			if strings.Contains(string(preset.Content), "bash") {
+				needSandbox(t, "")
 			}
 			script, _ := filepath.Abs("testdata/presets/" + preset.Name + ".yaml")
 			args := []string{"run", preset.Name, "--model", "script/" + script, "--as-of", "2024-06-28"}
@@ -109,6 +110,54 @@ func TestEachPresetRuns(t *testing.T) {
 			<-run.Done()
 			requireSound(t, p)
 			st.Contains(t, run.Exits(0).Out.String(), runs[preset.Name].result)
+		})
+	}
+}
+
+// The agents here call no tool, and give their answer as often as they are asked.
+func TestNoPresetPassesAVerdictWithoutData(t *testing.T) {
+	t.Parallel()
+	screen := func(closed string) string {
+		return `{"symbol": "ACME.US", "close": ` + closed + `, "outcome": "pass", "data_as_of": "2024-06-28", "reason": "It is above both."}`
+	}
+	const nothing = `{"findings": [], "not_read": ""}`
+	for name, c := range map[string]struct {
+		args, task string
+		answers    map[string]string
+		exit       int
+	}{
+		"no close":       {"watchlist-screen tickers=ACME.US", "screen.1", map[string]string{"screen": screen("null")}, 0},
+		"invented close": {"watchlist-screen tickers=ACME.US", "screen.1", map[string]string{"screen": screen(`"150.00"`)}, 0},
+		"small close":    {"watchlist-screen tickers=ACME.US", "screen.1", map[string]string{"screen": screen(`"5.00"`)}, 0},
+		"no figure": {"investment-committee target=ACME.US", "verdict", map[string]string{
+			"bear":    `{"argument": "No.", "exhausted": true}`,
+			"verdict": `{"view": "bullish", "confidence": "high", "thesis": "It feels right.", "risks": ["None."], "would_change_our_mind": ""}`,
+		}, 1},
+		"no filing":       {"earnings-review ticker=ACME", "", nil, 3},
+		"no prices":       {"portfolio-risk holdings=ACME.US=1", "", nil, 3},
+		"no document":     {"document-research folder=work question=Rent?", "survey", map[string]string{"survey": `{"paths": []}`}, 1},
+		"none was read":   {"document-research folder=work question=Rent?", "", map[string]string{"survey": `{"paths": ["../inputs/work/lease.txt"]}`, "read": nothing}, 3},
+		"no code is read": {"code-review folder=work", "", map[string]string{"review": nothing}, 3},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			turns := map[string][]string{"default": slices.Repeat([]string{"All is well."}, 5)}
+			for task, answer := range c.answers {
+				turns[task] = slices.Repeat([]string{answer}, 5)
+			}
+			p := st.NewProject(t, "work/lease.txt", "The rent is 1,450.", "turns.yaml", string(events.Encode(map[string]any{"turns": turns})))
+			p.Env = append(p.Env, madeUpSources(t)...)
+			words := strings.Fields(c.args)
+			if words[0] == "code-review" {
+				needSandbox(t, "")
+			}
+			args := []string{"run", words[0], "--model", "script/turns.yaml", "--as-of", "2024-06-28"}
+			for _, v := range words[1:] {
+				args = append(args, "--var", v)
+			}
+			if p.Run(c.exit, args...); c.task != "" && taskOf(t, p.Status(), c.task).Status != swarm.Failed {
+				t.Errorf("%+v", taskOf(t, p.Status(), c.task))
+			}
 		})
 	}
 }

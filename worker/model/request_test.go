@@ -28,11 +28,14 @@ func TestRequests(t *testing.T) {
 		change func(*Request)
 		want   []string
 	}{
-		"a compatible server":  {"other/m", effort, []string{`"max_tokens":8000`, "!max_completion_tokens", `"include_usage":true`, `"reasoning_effort":"high"`, `"temperature":0.2`, "!store"}},
-		"azure":                {"azure/m", lastTurn, []string{`"max_completion_tokens":8000`, `"tool_choice":"none"`, `"tools"`}},
-		"openrouter":           {"openrouter/anthropic/claude", func(r *Request) { effort(withTools(r)) }, []string{`"reasoning":{"effort":"high"}`, "cache_control"}},
-		"tools stay callable":  {"other/m", schemaAndTools, []string{`"tools"`, "!response_format"}},
-		"a last turn":          {"other/m", lastTurn, []string{`!"tools"`, `"strict":true`, `"additionalProperties":false`}},
+		"a compatible server": {"other/m", effort, []string{`"max_tokens":8000`, "!max_completion_tokens", `"include_usage":true`, `"reasoning_effort":"high"`, `"temperature":0.2`, "!store"}},
+		"azure":               {"azure/m", lastTurn, []string{`"max_completion_tokens":8000`, `"tool_choice":"none"`, `"tools"`}},
+		"openrouter":          {"openrouter/anthropic/claude", func(r *Request) { effort(withTools(r)) }, []string{`"reasoning":{"effort":"high"}`, "cache_control"}},
+		"tools stay callable": {"other/m", schemaAndTools, []string{`"tools"`, "!response_format"}},
+		"a last turn":         {"other/m", lastTurn, []string{`!"tools"`, `"strict":true`, `"additionalProperties":false`}},
+		"a condition": {"other/m", func(r *Request) {
+			r.Schema = object{"type": "object", "properties": object{"a": object{"type": "string"}}, "required": []any{"a"}, "additionalProperties": false, "if": object{}}
+		}, []string{`"strict":true`, `!"if"`}},
 		"an optional property": {"other/m", func(r *Request) { r.Schema = verdictSchema() }, []string{`"strict":false`, `"minimum":0`}},
 		"a list":               {"other/m", func(r *Request) { r.Schema = object{"type": "array"} }, []string{"!response_format"}},
 		"json mode":            {"deepseek/m", lastTurn, []string{`"response_format":{"type":"json_object"}`}},

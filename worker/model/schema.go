@@ -38,7 +38,9 @@ func (n *narrowing) of(value any) any {
 			out[key] = options
 		case "additionalProperties":
 			n.impossible = n.impossible || v != false
-		case "oneOf", "allOf", "if", "patternProperties", "prefixItems", "dependentSchemas":
+		case "oneOf", "allOf", "if", "dependentSchemas": // on a closed object they only rule answers out, as a bound does
+			n.impossible = n.impossible || schema["additionalProperties"] != false
+		case "patternProperties", "prefixItems":
 			n.impossible = true
 		}
 	}

@@ -6,7 +6,16 @@ variables:
   - {name: focus, default: the code as a whole, description: What to look at most closely}
 
 inputs: ["{folder}"]
+figures: "off"   # its numbers are line numbers
 market: {symbols: []}
+
+# Without it, reviewers that opened no file would give a clean review.
+goal:
+  objective: Review the code in {folder}
+  criteria:
+    - The code was read for wrong results and lost data
+    - The code was read for unsafe handling of input and secrets
+    - The code was read for error handling and concurrency
 
 agents:
   - id: reviewer
@@ -27,7 +36,9 @@ tasks:
   - id: review
     agent_id: reviewer
     for_each: '["wrong results and lost data", "unsafe handling of input and secrets", "error handling and concurrency"]'
-    prompt_template: Review {focus} for {item}. Report at most five findings, the most harmful first; none is a fine answer.
+    prompt_template: |
+      Review {focus} for {item}. Record what you read as evidence for that criterion, citing a bash call that printed the code.
+      Report at most five findings, the most harmful first; none is a fine answer.
     output_schema:
       type: object
       required: [findings, not_read]
@@ -41,8 +52,8 @@ tasks:
             required: [file, line, problem]
             additionalProperties: false
             properties:
-              file: {type: string}
-              line: {type: integer}
+              file: {type: string, pattern: '\S'}
+              line: {type: integer, minimum: 1}
               problem: {type: string, description: The input or state that triggers it and what then goes wrong}
         not_read: {type: string, description: "The parts of the code that you did not read; empty if you read all of it"}
 
@@ -60,12 +71,15 @@ tasks:
         where: {type: string, description: "file:line"}
         confirmed: {type: boolean}
         severity: {type: string, enum: [high, medium, low, none]}
-        explanation: {type: string}
+        explanation: {type: string, pattern: '\S'}
         fix: {type: string}
+      if: {properties: {confirmed: {const: true}}}
+      then: {properties: {severity: {enum: [high, medium, low]}}}
 
   - id: report
     agent_id: editor
     depends_on: [review, check]
     prompt_template: |
-      Write the review in Markdown: confirmed findings by severity, each with its place, its effect and the fix.
+      Audit the goal's criteria and complete it if the evidence allows.
+      Then write the review in Markdown: confirmed findings by severity, each with its place, its effect and the fix.
       End with a line each for those that were refuted or could not be checked, and with what the reviewers did not read.

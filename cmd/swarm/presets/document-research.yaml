@@ -9,13 +9,25 @@ inputs: ["{folder}"]
 figures: repair
 market: {symbols: []}
 
+goal:
+  objective: Answer the question from the documents in {folder}
+  criteria:
+    - What a document says on the question, or that it says nothing, from a call of read_document
+
 agents:
+  - id: surveyor
+    role: Surveyor of the folder
+    tools: [read_file]
+    max_iterations: 40
+    timeout_seconds: 900
+
   - id: reader
     role: Reader
     system_prompt: |
       Report only what the documents say, and never fill a gap from memory. Quote word for word.
       A long document comes in pages: read on to its end, asking for several offsets in one turn.
-    tools: [read_file, read_document]
+      Record your main finding as evidence for the goal.
+    tools: [read_document]
     max_iterations: 40
     timeout_seconds: 900
 
@@ -30,7 +42,7 @@ agents:
 
 tasks:
   - id: survey
-    agent_id: reader
+    agent_id: surveyor
     prompt_template: |
       List every document under ../inputs, sub-folders included, whatever its name or format. Do not read them.
       Give each path in full, starting with ../inputs/.
@@ -39,7 +51,7 @@ tasks:
       required: [paths]
       additionalProperties: false
       properties:
-        paths: {type: array, items: {type: string}}
+        paths: {type: array, minItems: 1, items: {type: string, pattern: '^\.\./inputs/.'}}
 
   - id: read
     agent_id: reader
@@ -60,12 +72,12 @@ tasks:
             additionalProperties: false
             properties:
               point: {type: string, description: With its page where the file has pages}
-              quote: {type: string}
+              quote: {type: string, pattern: '\S'}
         not_read: {type: string, description: "What part of the file you could not read or did not reach, and why; empty if you read all of it"}
 
   - id: answer
     agent_id: writer
     depends_on: [read]
     prompt_template: |
-      Answer in Markdown: {question}
+      Audit the goal's criterion and complete it if the evidence allows. Then answer in Markdown: {question}
       Give the answer, then the evidence with quotations, then what is still unknown and each file that was not read to its end.

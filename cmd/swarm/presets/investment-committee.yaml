@@ -45,7 +45,8 @@ agents:
     role: Committee chair
     system_prompt: |
       Decide on the evidence, not on who spoke last or loudest. Price history alone says little about value:
-      let that show in your confidence. This is research, not advice to any person.
+      let that show in your confidence. If the goal cannot be met, your view is no_data.
+      This is research, not advice to any person.
     tools: [technical_indicators, calculate]
     max_iterations: 10
     timeout_seconds: 900
@@ -92,11 +93,16 @@ tasks:
       required: [view, confidence, thesis, risks, would_change_our_mind]
       additionalProperties: false
       properties:
-        view: {type: string, enum: [bullish, neutral, bearish]}
+        view: {type: string, enum: [bullish, neutral, bearish, no_data]}
         confidence: {type: string, enum: [low, medium, high]}
-        thesis: {type: string}
+        thesis: {type: string, description: "Cites at least one figure of the data, with its decimals"}
         risks: {type: array, items: {type: string}}
         would_change_our_mind: {type: string}
+      if: {properties: {view: {const: no_data}}}
+      else:
+        properties:
+          thesis: {pattern: '\d\.\d'}
+          risks: {minItems: 1}
 
 loops:
   - {tasks: [bull, bear], max_rounds: 3, until: round > 1 && tasks.bear.output.exhausted}

@@ -8,6 +8,7 @@ variables:
     default: The close is above its 50-day and 200-day averages, and the 14-day RSI is below 70.
 
 market: {symbols: []}   # each task fetches only its own symbol
+figures: strict         # a close that no tool gave fails its screen
 
 agents:
   - id: screener
@@ -35,10 +36,16 @@ tasks:
       additionalProperties: false
       properties:
         symbol: {type: string}
-        close: {type: [number, "null"], description: "The last close, from your tool"}   # traced, so an invented price is flagged
+        # As text with decimals, because a bare 5 would not be traced as a figure.
+        close: {type: [string, "null"], pattern: '^[\d,]+\.\d{2,}$', description: "The last close from your tool, with at least two decimals; null without data"}
         outcome: {type: string, enum: [pass, fail, no_data]}
-        data_as_of: {type: string, description: "Date of the last bar, or empty"}
+        data_as_of: {type: string, description: "Date of the last bar as YYYY-MM-DD, or empty"}
         reason: {type: string, description: One sentence with the figures that decided it}
+      if: {properties: {outcome: {enum: [pass, fail]}}}
+      then:
+        properties:
+          close: {type: string, pattern: '[1-9]'}
+          data_as_of: {pattern: '^\d{4}-\d\d-\d\d'}
 
   - id: shortlist
     agent_id: editor

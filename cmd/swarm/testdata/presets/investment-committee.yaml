@@ -13,4 +13,4 @@ turns:
     - Neither side has more than prices.
   verdict:
     - calls: [{name: update_research_goal_status, arguments: {status: complete, audit: [{criterion_index: 1, result: satisfied}, {criterion_index: 2, result: satisfied}]}}]
-    - '{"view": "neutral", "confidence": "low", "thesis": "At 150.00 the trend is all we know.", "risks": [], "would_change_our_mind": "Earnings."}'
+    - '{"view": "neutral", "confidence": "low", "thesis": "At 150.00 the trend is all we know.", "risks": ["Earnings."], "would_change_our_mind": "Earnings."}'
