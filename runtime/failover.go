@@ -201,7 +201,11 @@ func (c *coordinator) stopped(err error) error {
 	if errors.Is(err, cluster.ErrFenced) {
 		return fmt.Errorf("run %s: %w, so this one has stopped. Follow it with: swarm tail %s --nats %s", c.id, cluster.ErrFenced, c.id, c.remote.URL)
 	}
-	return fmt.Errorf("run %s stopped: %w\nWhat it had done is kept. Mend the cause, then: swarm resume %s", c.id, err, c.id)
+	where := ""
+	if c.remote != nil {
+		where = " --nats " + c.remote.URL
+	}
+	return fmt.Errorf("run %s stopped: %w\nWhat it had done is kept. Mend the cause, then: swarm resume %s%s", c.id, err, c.id, where)
 }
 
 func (c *coordinator) liveError() error {

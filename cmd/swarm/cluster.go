@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"swarm/cmd/swarm/text"
 	"swarm/runtime"
 	"swarm/runtime/cluster"
 	"swarm/runtime/store"
@@ -33,10 +34,11 @@ type natsURL struct{ target *string }
 func (natsURL) String() string { return "" }
 func (natsURL) Type() string   { return "URL" }
 
-func (u natsURL) Set(text string) error {
-	if *u.target = text; text == "" {
+func (u natsURL) Set(url string) error {
+	if url == "" {
 		return errors.New("it needs a URL")
 	}
+	*u.target, text.NATS = url, wire.Public(url)
 	return nil
 }
 
@@ -68,7 +70,7 @@ func onCluster(cmd *cobra.Command, remote func(ctx context.Context, c *cluster.C
 }
 
 // viewsCluster lets a command that reads one run read it from a cluster, through a temporary state folder.
-func viewsCluster(cmd *cobra.Command, follows bool) *cobra.Command {
+func viewsCluster(cmd *cobra.Command, need cluster.Need) *cobra.Command {
 	return onCluster(cmd, func(ctx context.Context, c *cluster.Cluster, args []string, local func([]string) error) error {
 		run, err := c.Find(ctx, runArg(args))
 		if err != nil {
@@ -76,17 +78,12 @@ func viewsCluster(cmd *cobra.Command, follows bool) *cobra.Command {
 		}
 		// A closed pipe must end the command by an error, so that the copy is deleted.
 		signal.Ignore(syscall.SIGPIPE)
-		view, err := run.View(ctx, follows)
+		view, err := run.View(ctx, need)
 		if err != nil {
 			return err
 		}
 		if err = os.Setenv("SWARM_DIR", string(view.Store)); err == nil {
 			err = local(append([]string{run.ID}, args[min(1, len(args)):]...))
-		}
-		if view.Stale() {
-			fmt.Fprintf(os.Stderr, "its lease has lapsed; take it over with: swarm resume %s --nats %s\n", run.ID, c.URL)
-		} else if err == nil && isTerminal(os.Stdout) {
-			fmt.Fprintf(os.Stderr, "other commands find this run with: --nats %s\n", c.URL)
 		}
 		if errors.Is(err, syscall.EPIPE) {
 			err = nil
@@ -121,7 +118,7 @@ func removesFromCluster(cmd *cobra.Command) *cobra.Command {
 			return err
 		}
 		if lease.Held() {
-			return runtime.BadInput(fmt.Errorf("run %s is live; stop it first with: swarm cancel %s --nats %s", run.ID, run.ID, c.URL))
+			return runtime.BadInput(fmt.Errorf("run %s is live; stop it first with: %s", run.ID, text.Command("cancel", run.ID)))
 		}
 		if err = c.Remove(ctx, run.ID); err == nil {
 			fmt.Fprintf(os.Stderr, "deleted %s from %s\n", run.ID, c.URL)

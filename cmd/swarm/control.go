@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"swarm/cmd/swarm/text"
 	"swarm/runtime"
 	"swarm/swarm/wire"
 )
@@ -52,7 +53,7 @@ func decideCommand(action, done, short, noteHelp string) *cobra.Command {
 		}
 		fmt.Fprintln(os.Stderr, done)
 		if !live {
-			fmt.Fprintln(os.Stderr, "next: swarm resume", args[0])
+			fmt.Fprintln(os.Stderr, "next:", text.Command("resume", args[0]))
 		}
 		return nil
 	}

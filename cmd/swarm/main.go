@@ -13,6 +13,7 @@ import (
 
 	"swarm/cmd/swarm/text"
 	"swarm/runtime"
+	"swarm/runtime/cluster"
 	"swarm/runtime/store"
 )
 
@@ -92,11 +93,11 @@ func rootCommand() *cobra.Command {
 	)
 	group("Read runs",
 		lsCommand(),
-		viewsCluster(statusCommand(), false),
-		viewsCluster(showCommand(), false),
-		viewsCluster(tailCommand(), true),
-		viewsCluster(reportCommand(), false),
-		verifyCommand(),
+		viewsCluster(statusCommand(), cluster.Log),
+		viewsCluster(showCommand(), cluster.Log),
+		viewsCluster(tailCommand(), cluster.LiveLog),
+		viewsCluster(reportCommand(), cluster.Log),
+		viewsCluster(verifyCommand(), cluster.Folder),
 		serveCommand(),
 		removesFromCluster(rmCommand()),
 	)

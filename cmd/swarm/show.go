@@ -48,8 +48,8 @@ func showCommand() *cobra.Command {
 		case *whole:
 			return buffered(func(w io.Writer) error { return printConversation(w, steps) })
 		case t.Status != swarm.Completed:
-			return fmt.Errorf("task %s has no result: it is %s\nsee: swarm show %s %s --conversation",
-				t.ID, strings.TrimSuffix(string(t.Status)+": "+t.Error, ": "), state.RunID, t.ID)
+			return fmt.Errorf("task %s has no result: it is %s\nsee: %s",
+				t.ID, strings.TrimSuffix(string(t.Status)+": "+t.Error, ": "), text.Command("show", state.RunID, t.ID, "--conversation"))
 		}
 		_, err = fmt.Print(resultText(t.Result))
 		return err

@@ -41,7 +41,7 @@ func tailCommand() *cobra.Command {
 		case cmd.Context().Err() != nil:
 			return exitStatus(exitCancelled)
 		case !ended:
-			return fmt.Errorf("the run is stale: its coordinator is gone. Continue it with: swarm resume %s", id)
+			return fmt.Errorf("the run is stale: its coordinator is gone. Continue it with: %s", text.Command("resume", id))
 		}
 		return nil
 	}

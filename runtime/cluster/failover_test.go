@@ -51,7 +51,8 @@ func TestAFrozenCoordinatorIsReplacedAndFenced(t *testing.T) {
 	equal(t, "runs left by the refusal", len(printed[[]store.Entry](other, "ls")), 0)
 
 	check(t, r.run.Process.Signal(syscall.SIGSTOP))
-	swarmtest.Contains(t, other.Run(1, "tail", r.id, "--nats", r.url).Err.String(), "swarm resume "+r.id+" --nats "+r.url)
+	equal(t, "tail", other.Run(1, "tail", r.id, "--nats", r.url).Err.String(),
+		"the run is stale: its coordinator is gone. Continue it with: swarm resume "+r.id+" --nats "+r.url+"\n")
 	equal(t, "status", statusAt(other, r.id, r.url), swarm.Stale)
 	resumed := other.Start("resume", r.id, "--nats", r.url, "--no-local-worker")
 	receive(t, r.model.reached)

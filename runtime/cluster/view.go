@@ -18,8 +18,18 @@ type View struct {
 	done  chan error
 }
 
-// View copies the run as it stands and, with follow, keeps the copy up to date.
-func (r *Run) View(ctx context.Context, follow bool) (_ *View, err error) {
+// Need is how much of a run a View holds.
+type Need int
+
+// What a reader may need.
+const (
+	Log     Need = iota // as it stands, with the bodies of its events
+	LiveLog             // the same, kept up to date
+	Folder              // also every blob, and the artifacts
+)
+
+// View copies the run.
+func (r *Run) View(ctx context.Context, need Need) (_ *View, err error) {
 	lease, err := r.Lease(ctx)
 	if err != nil {
 		return nil, err
@@ -30,7 +40,7 @@ func (r *Run) View(ctx context.Context, follow bool) (_ *View, err error) {
 	}
 	v := &View{Store: store.Store(dir), done: make(chan error, 1)}
 	ctx, v.stop = context.WithCancel(ctx)
-	log, copied, err := v.fill(ctx, r, lease)
+	log, copied, err := v.fill(ctx, r, lease, need == Folder)
 	if err != nil {
 		v.done <- err
 		return nil, v.Close()
@@ -41,7 +51,7 @@ func (r *Run) View(ctx context.Context, follow bool) (_ *View, err error) {
 	}
 	go func() {
 		var err error
-		if follow {
+		if need == LiveLog {
 			err = copied.Follow(ctx)
 		} else {
 			<-ctx.Done()
@@ -54,7 +64,7 @@ func (r *Run) View(ctx context.Context, follow bool) (_ *View, err error) {
 	return v, nil
 }
 
-func (v *View) fill(ctx context.Context, r *Run, lease Lease) (*events.Log, *Copy, error) {
+func (v *View) fill(ctx context.Context, r *Run, lease Lease, whole bool) (*events.Log, *Copy, error) {
 	dir := v.Store.Dir(r.ID)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, nil, err
@@ -63,20 +73,32 @@ func (v *View) fill(ctx context.Context, r *Run, lease Lease) (*events.Log, *Cop
 	if err != nil {
 		return nil, nil, err
 	}
-	copied, err := r.CopyTo(dir, false)
+	copied, err := r.CopyTo(dir, whole)
 	if err != nil {
 		return nil, nil, errors.Join(err, log.Close())
 	}
-	if err := copied.CatchUp(ctx, lease.Message); err != nil {
+	if err = copied.CatchUp(ctx, lease.Message); err == nil && whole {
+		err = extractArtifacts(dir)
+	}
+	if err != nil {
 		return nil, nil, errors.Join(err, copied.Close(), log.Close())
 	}
 	return log, copied, nil
 }
 
-// Stale reports whether the copy breaks off, with no coordinator to continue it.
-func (v *View) Stale() bool {
-	entries, _ := v.Store.List()
-	return len(entries) == 1 && entries[0].Status == swarm.Stale
+func extractArtifacts(dir string) error {
+	state := &swarm.State{}
+	if err := store.Fold(dir, state); err != nil {
+		return err
+	}
+	for t := range state.Tasks() {
+		if t.Status == swarm.Completed && len(t.Files) > 0 {
+			if err := events.BlobsOf(dir).Extract(store.Artifacts(dir, t.ID), t.Files); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // Close deletes the copy, and returns whatever kept it from following the run.

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
+	"swarm/cmd/swarm/text"
 	"swarm/swarm"
 )
 
@@ -91,7 +92,7 @@ func (a *asker) lines(sc screen, s *swarm.State) []string {
 	}
 	lines := []string{"", sc.line(yellow, "Approve "+next.ID+"? Type y or n, then any note, and Enter.")}
 	if len(next.Deps) > 0 {
-		lines = append(lines, sc.line(dim, "To read first: swarm show "+s.RunID+" "+next.Deps[0].ID))
+		lines = append(lines, sc.line(dim, "To read first: "+text.Command("show", s.RunID, next.Deps[0].ID)))
 	}
 	if a.problem != "" {
 		lines = append(lines, sc.line(red, a.problem))

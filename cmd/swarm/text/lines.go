@@ -82,7 +82,7 @@ func (l *Lines) change(e *events.Event) string {
 	case events.TaskExpanded:
 		return fmt.Sprintf("has %d items", d.Total)
 	case events.TaskWaiting:
-		return fmt.Sprintf("waits for approval: swarm approve %s %s", e.RunID, e.TaskID)
+		return "waits for approval: " + Command("approve", e.RunID, e.TaskID)
 	case events.TaskStale:
 		return "is stale"
 	case events.TaskRetry:

@@ -13,7 +13,7 @@ import (
 func Outcome(s *swarm.State) string {
 	out := fmt.Sprintf("%s: %d of %d tasks in %s, %s\n", s.Status, s.TasksDone(), len(s.Roots), Duration(s.Active), Usage(s.Usage))
 	if s.Error != "" {
-		out += Safe(s.Error) + "\n"
+		out += strings.Replace(Safe(s.Error), "swarm resume "+s.RunID, Command("resume", s.RunID), 1) + "\n"
 	}
 	if s.Reason == swarm.ReasonBudget && s.Goal != nil && len(s.Goal.Open()) > 0 {
 		out += "the goal still lacks:\n" + Safe(swarm.OpenCriteria(s.Goal)) + "\n"
@@ -41,29 +41,29 @@ func Outcome(s *swarm.State) string {
 func Next(s *swarm.State) string {
 	for t := range s.Tasks() {
 		if t.Status == swarm.Waiting {
-			approve := fmt.Sprintf("swarm approve %s %s", s.RunID, t.ID)
+			approve := Command("approve", s.RunID, t.ID)
 			if s.Status == swarm.Running {
 				return approve
 			}
-			return approve + " && swarm resume " + s.RunID
+			return approve + " && " + Command("resume", s.RunID)
 		}
 	}
 	switch b := s.Plan.File.Budget; {
 	case s.Status == swarm.Running:
-		return "swarm tail " + s.RunID
-	case s.Status == swarm.Completed:
-		return "swarm report " + s.RunID + " -o report.html"
+		return Command("tail", s.RunID)
+	case s.Status == swarm.Completed, s.Reason == swarm.ReasonGoal && NATS != "": // swarm goal reads only this machine's ledger
+		return Command("report", s.RunID, "-o report.html")
 	case s.Reason == swarm.ReasonGoal:
 		return "swarm goal show"
 	case s.Reason != swarm.ReasonBudget:
 	case b.Time > 0 && s.Active >= b.Time.D():
-		return fmt.Sprintf("swarm resume %s --budget-time %s", s.RunID, 2*b.Time.D())
+		return Command("resume", s.RunID, fmt.Sprint("--budget-time ", 2*b.Time.D()))
 	case b.USD > 0 && (b.Tokens == 0 || s.PricedUSD/b.USD > float64(s.Usage.Tokens())/float64(b.Tokens)):
-		return fmt.Sprintf("swarm resume %s --budget-usd %g", s.RunID, 2*b.USD)
+		return Command("resume", s.RunID, fmt.Sprint("--budget-usd ", 2*b.USD))
 	case b.Tokens > 0:
-		return fmt.Sprintf("swarm resume %s --budget-tokens %d", s.RunID, 2*b.Tokens)
+		return Command("resume", s.RunID, fmt.Sprint("--budget-tokens ", 2*b.Tokens))
 	}
-	return "swarm resume " + s.RunID
+	return Command("resume", s.RunID)
 }
 
 // Status prints a table of the run's tasks.
