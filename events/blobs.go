@@ -74,11 +74,15 @@ func (b Blobs) Put(content []byte) (string, error) {
 	return hash, b.putAll(map[string][]byte{hash: content})
 }
 
-// putAll writes side by side, so that the disk can serve many syncs as one.
+// Together is for storing many blobs side by side, so that the disk can serve many syncs as one.
+func Together() *errgroup.Group {
+	group := &errgroup.Group{}
+	group.SetLimit(64)
+	return group
+}
+
 func (b Blobs) putAll(byHash map[string][]byte) error {
-	const together = 64
-	var group errgroup.Group
-	group.SetLimit(together)
+	group := Together()
 	written := false
 	for hash, content := range byHash {
 		if !b.Has(hash) {

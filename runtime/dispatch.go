@@ -51,7 +51,15 @@ func (c *coordinator) assignment(t *swarm.Task) (*wire.Assignment, error) {
 	if t.Agent.ID != "" && len(t.Agent.Tools) == 0 {
 		return given, nil
 	}
-	given.Readable, given.Skills = s.Readable(t), map[string]events.Files{}
+	if list := s.InputList(); len(plan.Inputs) > 0 {
+		if !c.blobs.Has(list.Hash) {
+			if _, err := c.blobs.Put(events.Encode(plan.Inputs)); err != nil {
+				return nil, err
+			}
+		}
+		given.Inputs = list.Hash
+	}
+	given.Upstream, given.Skills = s.UpstreamFiles(t), map[string]events.Files{}
 	for _, name := range t.Agent.Skills {
 		given.Skills[name] = plan.Skills[name]
 	}

@@ -36,17 +36,22 @@ func (p *prepared) include(into events.Files, name, path string) {
 }
 
 func (p *prepared) keepFiles(blobs events.Blobs) error {
-	for _, f := range p.pending {
-		content, err := f.open()
-		if err != nil {
-			return BadInput(err)
-		}
-		f.into[f.name], err = blobs.Copy(content)
-		if err := errors.Join(err, content.Close()); err != nil {
-			return err
-		}
+	group, kept := events.Together(), make([]events.File, len(p.pending))
+	for i, f := range p.pending {
+		group.Go(func() error {
+			content, err := f.open()
+			if err != nil {
+				return BadInput(err)
+			}
+			kept[i], err = blobs.Copy(content)
+			return errors.Join(err, content.Close())
+		})
 	}
-	return nil
+	err := group.Wait()
+	for i, f := range p.pending {
+		f.into[f.name] = kept[i]
+	}
+	return err
 }
 
 // isPrivate names what a task file may never hand to a model.

@@ -92,18 +92,18 @@ func (c *coordinator) admit(req *wire.Request, replyTo string) {
 
 // receiveBlobs has every blob on disk before an event can refer to it.
 func (c *coordinator) receiveBlobs(req *wire.Request) error {
+	group := events.Together()
 	for _, hash := range req.Hashes() {
-		var err error
-		if content, ok := req.Blobs[hash]; ok && events.Hash(content) == hash {
-			_, err = c.blobs.Put(content)
-		} else if events.IsHash(hash) { // checkReport refuses the others
-			err = c.bus.link.Download(c.alive, c.id, c.blobs, hash)
-		}
-		if err != nil {
+		group.Go(func() (err error) {
+			if content, ok := req.Blobs[hash]; ok && events.Hash(content) == hash {
+				_, err = c.blobs.Put(content)
+			} else if events.IsHash(hash) { // checkReport refuses the others
+				err = c.bus.link.Download(c.alive, c.id, c.blobs, hash)
+			}
 			return err
-		}
+		})
 	}
-	return nil
+	return group.Wait()
 }
 
 func (c *coordinator) handle(req *wire.Request, replyTo string) {

@@ -88,24 +88,38 @@ func (s *State) readableText(t *Task) string {
 	if len(t.Agent.Tools) == 0 {
 		return ""
 	}
-	files := s.Readable(t)
-	if len(files) == 0 {
+	inputs, upstream := s.InputList().paths, slices.Sorted(maps.Keys(s.UpstreamFiles(t)))
+	paths := slices.Concat(inputs[:min(most, len(inputs))], upstream)
+	if len(paths) == 0 {
 		return ""
 	}
-	paths := slices.Sorted(maps.Keys(files))
 	text := "Files that you can read but not change:\n../" + strings.Join(paths[:min(most, len(paths))], "\n../")
-	if len(paths) > most {
-		text += fmt.Sprintf("\n... and %d more; reading a folder lists it.", len(paths)-most)
+	if more := len(inputs) + len(upstream) - most; more > 0 {
+		text += fmt.Sprintf("\n... and %d more; reading a folder lists it.", more)
 	}
 	return text
 }
 
-// Readable lists the user's inputs (inputs/PATH) and the files of upstream tasks (upstream/TASK/PATH).
-func (s *State) Readable(t *Task) events.Files {
-	files := events.Files{}
-	for path, file := range s.Plan.Inputs {
-		files["inputs/"+path] = file
+// InputList stands for the user's inputs, so that a task costs the same however many there are.
+type InputList struct {
+	Hash  string   // of Plan.Inputs
+	paths []string // inputs/PATH, in order
+}
+
+// InputList is made on first use.
+func (s *State) InputList() *InputList {
+	if s.inputList == nil {
+		s.inputList = &InputList{Hash: events.Hash(events.Encode(s.Plan.Inputs))}
+		for _, path := range slices.Sorted(maps.Keys(s.Plan.Inputs)) {
+			s.inputList.paths = append(s.inputList.paths, "inputs/"+path)
+		}
 	}
+	return s.inputList
+}
+
+// UpstreamFiles lists the files of the tasks upstream of t, by upstream/TASK/PATH.
+func (s *State) UpstreamFiles(t *Task) events.Files {
+	files := events.Files{}
 	add := func(name string, from *Task) {
 		for path, file := range from.Files {
 			if from.Status == Completed {

@@ -85,9 +85,10 @@ func (s *State) makings(t *Task) []making {
 	for i, name := range a.Skills {
 		skills[i] = p.Skills[name]
 	}
-	var readable, prices events.Files
+	var readable []any
+	var prices events.Files
 	if len(a.Tools) > 0 || t.Def.Command != "" {
-		readable, prices = s.Readable(t), p.PriceFiles
+		readable, prices = []any{s.InputList().Hash, s.UpstreamFiles(t)}, p.PriceFiles
 	}
 	return []making{
 		{"prompt", "its prompt changed", []any{t.Def.Prompt, t.Def.Command, t.Def.OutputSchema, values, s.situation(t), p.File.Goal}},
@@ -95,6 +96,6 @@ func (s *State) makings(t *Task) []making {
 		{"agent", "its agent changed", []any{a.Role, a.SystemPrompt, a.Tools, skills, p.Missing[a.ID], p.File.Figures}},
 		{"data", "the market data changed", []any{s.SnapshotText(), p.File.Market.AsOf, prices}},
 		{"upstream", "an upstream result changed", []any{renderInputs(s.Inputs(t), math.MaxInt)}},
-		{"files", "a file that it can read changed", []any{readable}},
+		{"files", "a file that it can read changed", readable},
 	}
 }

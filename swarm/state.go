@@ -39,6 +39,7 @@ type State struct {
 	Goal     *GoalState        // nil without a goal
 
 	byID       map[string]*Task
+	inputList  *InputList
 	loops      []*loop
 	pursuit    pursuit
 	owner      *Task // see GoalOwner

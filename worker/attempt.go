@@ -134,7 +134,7 @@ func (a *attempt) run(ctx context.Context) {
 	a.cache = a.worker.caches.open(a.worker.Dir, a.job.Run)
 	defer a.worker.caches.release(a.cache)
 	a.env = &tool.Env{Host: a, Task: a.job.Task, Job: a.given}
-	a.env.Workspace = workspace.New(a.cache.dir, a, a.cache.blobs, a.given.Files, a.given.Readable)
+	a.env.Workspace = workspace.New(a.cache.dir, a, a.cache.blobs, a.given.Files, a.given.Upstream).WithInputs(&a.cache.shared, a.given.Inputs)
 	defer a.env.Workspace.Close()
 
 	body, err := a.work(ctx)

@@ -18,6 +18,7 @@ const keepCache = time.Minute
 type cache struct {
 	dir     string
 	blobs   events.Blobs
+	shared  workspace.Shared
 	fetches singleflight.Group
 	users   int
 	idle    time.Time

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 
 	"swarm/events"
 	"swarm/swarm"
@@ -58,11 +59,11 @@ func (a *attempt) flush(ctx context.Context, end *swarm.End) error {
 
 // attach sends along the blobs that req refers to.
 func (a *attempt) attach(ctx context.Context, req *wire.Request) error {
-	room := 4 * wire.MaxInline
-	for _, hash := range req.Hashes() {
+	room, group := 4*wire.MaxInline, events.Together()
+	for _, hash := range slices.Compact(slices.Sorted(slices.Values(req.Hashes()))) {
 		info, err := os.Stat(a.cache.blobs.Path(hash))
 		if err != nil {
-			return err
+			return errors.Join(err, group.Wait())
 		}
 		if size := int(info.Size()); size <= min(room, wire.MaxInline) {
 			if req.Blobs == nil {
@@ -70,12 +71,19 @@ func (a *attempt) attach(ctx context.Context, req *wire.Request) error {
 			}
 			room -= size
 			req.Blobs[hash], err = a.cache.blobs.Get(hash)
-		} else if !a.worker.Embedded || a.worker.RunBlobs.Link(a.cache.blobs, hash) != nil {
-			err = a.link.Upload(ctx, a.job.Run, a.cache.blobs, hash)
+		} else {
+			group.Go(func() error { return a.handOver(ctx, hash) })
 		}
 		if err != nil {
-			return err
+			return errors.Join(err, group.Wait())
 		}
 	}
-	return nil
+	return group.Wait()
+}
+
+func (a *attempt) handOver(ctx context.Context, hash string) error {
+	if a.worker.Embedded && a.worker.RunBlobs.Link(a.cache.blobs, hash) == nil {
+		return nil
+	}
+	return a.link.Upload(ctx, a.job.Run, a.cache.blobs, hash)
 }

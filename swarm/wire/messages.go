@@ -15,7 +15,7 @@ import (
 )
 
 // Protocol changes whenever these messages do.
-const Protocol = 1
+const Protocol = 2
 
 // Job is an offer of work.
 type Job struct {
@@ -127,7 +127,8 @@ type Assignment struct {
 	Steps     []events.Event    `json:"steps,omitempty"` // the prompt, then what earlier attempts did
 
 	Files    events.Files            `json:"files,omitempty"`    // the task's own, as of the last step
-	Readable events.Files            `json:"readable,omitempty"` // inputs/… and upstream/…
+	Inputs   string                  `json:"inputs,omitzero"`    // hash of the run's inputs, as events.Files
+	Upstream events.Files            `json:"upstream,omitempty"` // by upstream/TASK/PATH
 	Skills   map[string]events.Files `json:"skills,omitempty"`
 	Scripts  events.Files            `json:"scripts,omitempty"`
 	Schema   map[string]any          `json:"schema,omitempty"`

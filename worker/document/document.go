@@ -5,6 +5,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -32,19 +33,19 @@ type input struct {
 }
 
 func read(ctx context.Context, env *tool.Env, in input) (any, error) {
+	fields := tool.Fields{"file_path": in.Path}
 	file, err := env.Workspace.Open(ctx, in.Path)
-	if err != nil {
+	if folder, ok := errors.AsType[workspace.Folder](err); ok {
+		return tool.PageList(fields, "entries", folder, in.Offset.Offset, tool.Room)
+	} else if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	if info, err := file.Stat(); err == nil && info.IsDir() {
-		return files.List(tool.Fields{"file_path": in.Path}, file, in.Offset.Offset)
-	}
 	text, err := textOf(ctx, env, bufio.NewReader(file))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", in.Path, err)
 	}
-	page, err := tool.PageText(tool.Fields{"file_path": in.Path}, text, in.Offset.Offset, tool.Room)
+	page, err := tool.PageText(fields, text, in.Offset.Offset, tool.Room)
 	if err != nil {
 		return nil, err
 	}

@@ -3,10 +3,8 @@ package files
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"slices"
 	"strings"
 
 	"swarm/worker/tool"
@@ -32,37 +30,19 @@ type readInput struct {
 }
 
 func read(ctx context.Context, env *tool.Env, in readInput) (any, error) {
+	fields := tool.Fields{"path": in.Path}
 	file, err := env.Workspace.Open(ctx, in.Path)
-	if err != nil {
+	if folder, ok := errors.AsType[workspace.Folder](err); ok {
+		return tool.PageList(fields, "entries", folder, in.Offset.Offset, tool.Room)
+	} else if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	fields := tool.Fields{"path": in.Path}
-	if info, err := file.Stat(); err == nil && info.IsDir() {
-		return List(fields, file, in.Offset.Offset)
-	}
 	text, err := Text(file)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w; read_document reads PDFs", in.Path, err)
 	}
 	return tool.PageText(fields, text, in.Offset.Offset, tool.Room)
-}
-
-// List pages the names in a folder.
-func List(fields tool.Fields, dir *os.File, offset int) (any, error) {
-	entries, err := dir.ReadDir(-1)
-	if err != nil {
-		return nil, err
-	}
-	names := make([]string, len(entries))
-	for i, entry := range entries {
-		names[i] = entry.Name()
-		if entry.Type() == fs.ModeDir {
-			names[i] += "/"
-		}
-	}
-	slices.Sort(names)
-	return tool.PageList(fields, "entries", names, offset, tool.Room)
 }
 
 type writeInput struct {

@@ -133,16 +133,17 @@ func (s *Shell) start(ctx context.Context, env *tool.Env, r request) (*job, erro
 		return nil, errors.Join(fmt.Errorf("starting the command: %w", err), j.out.close())
 	}
 	js.byID[r.id] = j
-	go j.finish()
+	go j.finish(env.Workspace.Lend())
 	return j, nil
 }
 
-func (j *job) finish() {
+func (j *job) finish(giveBack func()) {
 	defer close(j.done)
 	if j.timeout > 0 {
 		defer time.AfterFunc(j.timeout, func() { j.stop(timedOut) }).Stop()
 	}
 	exit, err := j.process.Wait()
+	giveBack()
 	j.mu.Lock()
 	j.exit, j.err, j.took = exit, errors.Join(err, j.out.close()), time.Since(j.began)
 	switch {

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"time"
 	"unicode/utf8"
@@ -26,8 +28,39 @@ var ErrTooMuch = fmt.Errorf("the task's folder holds more than the limit of %d f
 // stamp lets an unchanged file go unread.
 type stamp struct {
 	size     int64
-	modified time.Time
+	modified int64
 	mode     fs.FileMode
+}
+
+func stampOf(info fs.FileInfo) stamp {
+	return stamp{info.Size(), info.ModTime().UnixNano(), info.Mode()}
+}
+
+// survey is what is known of the task's folder since the last snapshot.
+type survey struct {
+	stamps   map[string]stamp
+	trusted  bool     // nothing but Write has changed the folder, and each file has one name
+	written  []string // by Write
+	commands int      // that are running
+}
+
+// Lend says that a command may change the task's files, until done is called.
+func (w *Workspace) Lend() (done func()) {
+	add := func(n int) {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.commands, w.trusted = w.commands+n, false
+	}
+	add(1)
+	return func() { add(-1) }
+}
+
+func (w *Workspace) wrote(name string, existed bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	_, known := w.files[name]
+	delete(w.stamps, name)
+	w.written, w.trusted = append(w.written, name), w.trusted && existed == known // some disks ignore case
 }
 
 // openPlain refuses what is neither file nor folder: a pipe would block us for ever.
@@ -55,55 +88,79 @@ func (w *Workspace) Snapshot() (events.Files, error) {
 		return nil, err
 	}
 	defer root.Close()
-	stamps, err := survey(root)
+	partial := w.trusted
+	w.trusted = false // until this has succeeded
+	found, aliased, err := w.look(root, partial)
 	if err != nil {
 		return nil, err
 	}
 	changes := events.Files{}
-	for name, s := range stamps {
+	for name, s := range found {
 		if old, ok := w.stamps[name]; ok && old == s {
 			continue
 		}
 		file, err := w.keep(root, name, s)
 		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) { // a background command is at work
-			delete(stamps, name)
+			delete(found, name)
 		} else if err != nil {
 			return nil, err
 		} else if file != w.files[name] {
 			changes[name] = file
 		}
 	}
-	for name := range w.files {
-		if _, ok := stamps[name]; !ok {
-			changes[name] = events.File{}
+	if !partial {
+		for name := range w.files {
+			if _, ok := found[name]; !ok {
+				changes[name] = events.File{}
+			}
 		}
+		recent := time.Now().Add(-2 * time.Second).UnixNano() // it could change again within one tick of the file clock
+		maps.DeleteFunc(found, func(_ string, s stamp) bool { return s.modified > recent })
+		w.stamps = found
 	}
-	for name, s := range stamps {
-		if time.Since(s.modified) < 2*time.Second { // it could change again within one tick of the file clock
-			delete(stamps, name)
-		}
-	}
-	w.files, w.stamps = w.files.With(changes), stamps
+	w.files, w.written, w.trusted = w.files.With(changes), nil, w.commands == 0 && !aliased
 	return changes, nil
 }
 
-func survey(root *os.Root) (map[string]stamp, error) {
-	stamps := map[string]stamp{}
-	var total int64
-	err := fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || !entry.Type().IsRegular() || !utf8.ValidString(name) {
-			return nil //nolint:nilerr // what cannot be listed cannot be kept
+// look stamps all files, or with partial those that were written, and checks the limits.
+// aliased is whether a file may have a second name.
+func (w *Workspace) look(root *os.Root, partial bool) (found map[string]stamp, aliased bool, err error) {
+	found = map[string]stamp{}
+	var count, total int64
+	add := func(name string, info fs.FileInfo) error {
+		aliased = aliased || !info.IsDir() && (!info.Mode().IsRegular() || info.Sys().(*syscall.Stat_t).Nlink > 1)
+		if info.Mode().IsRegular() && utf8.ValidString(name) {
+			found[name], count, total = stampOf(info), count+1, total+info.Size()
 		}
-		if info, err := entry.Info(); err == nil {
-			stamps[name] = stamp{info.Size(), info.ModTime(), info.Mode()}
-			total += info.Size()
-		}
-		if len(stamps) > maxFiles || total > MaxBytes {
+		if count > maxFiles || total > MaxBytes {
 			return ErrTooMuch
 		}
 		return nil
-	})
-	return stamps, err
+	}
+	if !partial {
+		err = fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
+			if err == nil {
+				if info, err := entry.Info(); err == nil {
+					return add(name, info)
+				}
+			}
+			return nil // what cannot be listed cannot be kept
+		})
+		return found, aliased, err
+	}
+	slices.Sort(w.written)
+	w.written = slices.Compact(w.written)
+	for name, file := range w.files {
+		if !slices.Contains(w.written, name) {
+			count, total = count+1, total+file.Size
+		}
+	}
+	for _, name := range w.written {
+		if info, failure := root.Lstat(name); failure == nil && err == nil {
+			err = add(name, info)
+		}
+	}
+	return found, aliased, err
 }
 
 func (w *Workspace) keep(root *os.Root, name string, s stamp) (events.File, error) {

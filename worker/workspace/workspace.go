@@ -6,17 +6,20 @@
 //	tmp/       scratch space that is never journaled
 //
 // and is made on first use; inputs and upstream are filled only once a command
-// runs or a folder is listed. No path and no link leads out of it.
+// runs. No path and no link leads out of it.
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -43,14 +46,17 @@ type Workspace struct {
 	parent   string
 	source   Source
 	cache    events.Blobs
-	readable events.Files
+	readable events.Files // by path from the root
+	shared   *Shared
+	list     string
 
 	mu     sync.Mutex
 	dir    string // empty until first use
 	filled bool   // with the readable files
+	copied inputCopy
 	closed bool
 	files  events.Files // as last journaled
-	stamps map[string]stamp
+	survey
 }
 
 // New plans a workspace under parent. Changed files are copied into cache.
@@ -71,6 +77,9 @@ func (w *Workspace) Dir(ctx context.Context) (string, error) {
 		return "", errEnded
 	}
 	if !w.filled {
+		if err := w.fillInputs(ctx); err != nil {
+			return "", err
+		}
 		if err := w.copyIn(ctx, dir, w.readable); err != nil {
 			return "", err
 		}
@@ -137,42 +146,12 @@ func (w *Workspace) copyIn(ctx context.Context, dir string, files events.Files) 
 	return nil
 }
 
-// openAt opens a path from the workspace's root. Until they are copied in,
-// readable files come from the cache, so that reading one does not cost them all.
-func (w *Workspace) openAt(ctx context.Context, root *os.Root, name string) (*os.File, error) {
-	w.mu.Lock()
-	filled := w.filled
-	w.mu.Unlock()
-	if file, ok := w.readable[name]; ok && !filled {
-		blob, err := w.source.Fetch(ctx, file.Hash)
-		if err != nil {
-			return nil, err
-		}
-		fd, err := syscall.Open(blob, syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
-		if err != nil {
-			return nil, &fs.PathError{Op: "open", Path: name, Err: err}
-		}
-		return os.NewFile(uintptr(fd), filepath.Join(root.Name(), name)), nil // its name tells whose file it is
-	}
-	if !filled && w.isReadableFolder(name) {
-		if _, err := w.Dir(ctx); err != nil {
-			return nil, err
-		}
-	}
-	return openPlain(root, name, os.O_RDONLY)
-}
+// Folder is Open's error for a folder. It lists the names in it, in order, with a slash after those of folders.
+type Folder []string
 
-func (w *Workspace) isReadableFolder(name string) bool {
-	name += "/"
-	for file := range w.readable {
-		if strings.HasPrefix(file, name) {
-			return true
-		}
-	}
-	return false
-}
+func (Folder) Error() string { return "it is a folder" }
 
-// Open opens a file or folder for reading. name is relative to the task's own
+// Open opens a file for reading. name is relative to the task's own
 // folder; for what the task was given, ../inputs/x may also be written inputs/x or x.
 func (w *Workspace) Open(ctx context.Context, name string) (*os.File, error) {
 	root, name, err := w.root(ctx, "", name)
@@ -197,6 +176,75 @@ func (w *Workspace) Open(ctx context.Context, name string) (*os.File, error) {
 	return nil, first
 }
 
+// openAt opens a path from the workspace's root. Until they are copied in,
+// given files come from the cache, so that reading one does not cost them all.
+func (w *Workspace) openAt(ctx context.Context, root *os.Root, name string) (*os.File, error) {
+	w.mu.Lock()
+	filled := w.filled
+	w.mu.Unlock()
+	top, _, _ := strings.Cut(name, "/")
+	if filled || top != Inputs && top != Upstream {
+		return openOrList(root, name)
+	}
+	given := w.readable
+	if top == Inputs && w.list != "" {
+		var err error
+		if given, err = w.inputs(ctx); err != nil {
+			return nil, err
+		}
+	}
+	file, ok := given[name]
+	if !ok {
+		if folder := folderOf(given, name); folder != nil {
+			return nil, folder
+		}
+		return openOrList(root, name)
+	}
+	blob, err := w.source.Fetch(ctx, file.Hash)
+	if err != nil {
+		return nil, err
+	}
+	fd, err := syscall.Open(blob, syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
+	if err != nil {
+		return nil, &fs.PathError{Op: "open", Path: name, Err: err}
+	}
+	return os.NewFile(uintptr(fd), filepath.Join(root.Name(), name)), nil // its name tells whose file it is
+}
+
+func folderOf(files events.Files, dir string) Folder {
+	names := map[string]bool{}
+	dir += "/"
+	for file := range files {
+		if rest, ok := strings.CutPrefix(file, dir); ok {
+			names[cmp.Or(rest[:strings.IndexByte(rest, '/')+1], rest)] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(names))
+}
+
+func openOrList(root *os.Root, name string) (*os.File, error) {
+	file, err := openPlain(root, name, os.O_RDONLY)
+	if err != nil {
+		return nil, err
+	}
+	if info, err := file.Stat(); err == nil && !info.IsDir() {
+		return file, nil
+	}
+	defer file.Close()
+	entries, err := file.ReadDir(-1)
+	if err != nil {
+		return nil, err
+	}
+	names := make(Folder, len(entries))
+	for i, entry := range entries {
+		if names[i] = entry.Name(); entry.IsDir() {
+			names[i] += "/"
+		}
+	}
+	slices.Sort(names)
+	return nil, names
+}
+
 // Write replaces one of the task's own files, making folders as needed.
 func (w *Workspace) Write(ctx context.Context, name string, content []byte) error {
 	root, name, err := w.root(ctx, Own, name)
@@ -210,6 +258,8 @@ func (w *Workspace) Write(ctx context.Context, name string, content []byte) erro
 	if err := root.MkdirAll(path.Dir(name), 0o700); err != nil {
 		return named(name, err)
 	}
+	_, missing := root.Lstat(name)
+	defer w.wrote(name, missing == nil)
 	file, err := openPlain(root, name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC)
 	if err != nil {
 		return named(name, err)
@@ -255,6 +305,7 @@ func (w *Workspace) Close() error {
 	if w.dir == "" {
 		return nil
 	}
+	w.leaveInputs()
 	return RemoveAll(w.dir)
 }
 
