@@ -47,6 +47,15 @@ func UserDir() string {
 	return filepath.Join(dir, "swarm")
 }
 
+// CacheDir is the user's folder for what can be made again. It is empty if the user has no home.
+func CacheDir() string {
+	dir, err := os.UserCacheDir()
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(dir, "swarm")
+}
+
 // Load reads the first swarm.yaml that it finds, and .env from the working folder.
 func Load() (*Config, error) {
 	c := &Config{}

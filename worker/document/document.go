@@ -2,17 +2,17 @@
 package document
 
 import (
-	"bufio"
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"strings"
 	"time"
 
-	"swarm/events"
 	"swarm/worker/files"
 	"swarm/worker/tool"
 	"swarm/worker/workspace"
@@ -41,7 +41,7 @@ func read(ctx context.Context, env *tool.Env, in input) (any, error) {
 		return nil, err
 	}
 	defer file.Close()
-	text, err := textOf(ctx, env, bufio.NewReader(file))
+	text, err := textOf(ctx, env, file)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", in.Path, err)
 	}
@@ -56,19 +56,29 @@ func read(ctx context.Context, env *tool.Env, in input) (any, error) {
 	return page, err
 }
 
-func textOf(ctx context.Context, env *tool.Env, file *bufio.Reader) (io.Reader, error) {
-	if start, _ := file.Peek(64); !files.IsPDF(start) {
+func textOf(ctx context.Context, env *tool.Env, file *os.File) (io.Reader, error) {
+	start := make([]byte, 64)
+	if n, _ := file.ReadAt(start, 0); !files.IsPDF(start[:n]) {
 		text, err := files.Text(file)
 		if err != nil {
 			return nil, fmt.Errorf("%w or a PDF", err)
 		}
 		return text, nil
 	}
-	content, err := tool.ReadAll(file, maxPDFBytes, "it")
+	sum := sha256.New()
+	size, err := io.Copy(sum, io.LimitReader(file, maxPDFBytes+1))
 	if err != nil {
 		return nil, err
+	} else if size > maxPDFBytes {
+		return nil, tool.TooLarge("it", maxPDFBytes)
 	}
-	text, err := env.Shared(ctx, "read_document "+events.Hash(content), func(ctx context.Context) ([]byte, error) {
+	text, err := env.Shared(ctx, fmt.Sprintf("read_document %x", sum.Sum(nil)), func(ctx context.Context) ([]byte, error) {
+		content := make([]byte, size)
+		if _, err := file.ReadAt(content, 0); err != nil {
+			return nil, err
+		} else if !bytes.Equal(new(sha256.Sum256(content))[:], sum.Sum(nil)) { // other tasks would get this text for the real file
+			return nil, errors.New("it changed while it was read")
+		}
 		return PDFText(ctx, content)
 	})
 	return bytes.NewReader(text), err

@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"sync"
@@ -16,6 +18,7 @@ import (
 	"github.com/tetratelabs/wazero/api"
 	"github.com/tetratelabs/wazero/experimental"
 
+	"swarm/swarm/config"
 	"swarm/worker/tool"
 )
 
@@ -26,18 +29,34 @@ const (
 	maxMemory    = 1 << 30
 )
 
-// readers is PDFium as WebAssembly: it sees no files, and a damaged document
-// can neither crash nor hang us. Compiling it takes seconds, so it is done once, on first use.
-var readers = sync.OnceValues(func() (pdfium.Pool, error) {
+// readers is PDFium as WebAssembly: it sees no files, and a damaged document can neither crash nor hang us.
+var readers = sync.OnceValues(func() (pdfium.Pool, error) { return loadCached(config.CacheDir()) })
+
+// loadCached keeps the compiled code under dir if it can, since compiling takes seconds.
+func loadCached(dir string) (pdfium.Pool, error) {
+	if dir == "" {
+		return load(nil)
+	}
+	dir = filepath.Join(dir, "pdfium")
+	if cache, err := wazero.NewCompilationCacheWithDir(dir); err == nil {
+		if pool, err := load(cache); err == nil {
+			return pool, nil
+		}
+		_ = os.RemoveAll(dir) // it may be damaged; the next process makes it anew
+	}
+	return load(nil)
+}
+
+func load(cache wazero.CompilationCache) (pdfium.Pool, error) {
 	const wasmPage = 64 << 10
 	return webassembly.Init(webassembly.Config{
 		Context:  experimental.WithCompilationWorkers(context.Background(), runtime.GOMAXPROCS(0)),
 		MaxTotal: min(runtime.GOMAXPROCS(0), 4),
 		FSConfig: wazero.NewFSConfig(), Stdout: io.Discard, Stderr: io.Discard,
 		RuntimeConfig: wazero.NewRuntimeConfig().WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling).
-			WithCloseOnContextDone(true).WithMemoryLimitPages(maxMemory / wasmPage),
+			WithCloseOnContextDone(true).WithMemoryLimitPages(maxMemory / wasmPage).WithCompilationCache(cache),
 	})
-})
+}
 
 // PDFText gives the text of a PDF, each page under its number, and reports the pages as progress.
 func PDFText(ctx context.Context, content []byte) ([]byte, error) {
@@ -67,12 +86,26 @@ func PDFText(ctx context.Context, content []byte) ([]byte, error) {
 		return nil, tool.Errorf("too_large", "the PDF has more than the limit of %d pages", maxPages)
 	}
 	return joinPages(ctx, count.PageCount, func(i int) (string, error) {
-		page, err := reader.GetPageText(&requests.GetPageText{Page: requests.Page{ByIndex: &requests.PageByIndex{Document: doc.Document, Index: i}}})
-		if err != nil {
-			return "", err
-		}
-		return page.Text, nil
+		return pageText(reader, requests.Page{ByIndex: &requests.PageByIndex{Document: doc.Document, Index: i}})
 	})
+}
+
+// pageText takes the text in one piece. The library's GetPageText makes a call for each character.
+func pageText(reader pdfium.Pdfium, page requests.Page) (string, error) {
+	loaded, err := reader.FPDFText_LoadPage(&requests.FPDFText_LoadPage{Page: page})
+	if err != nil {
+		return "", err
+	}
+	defer func() { _, _ = reader.FPDFText_ClosePage(&requests.FPDFText_ClosePage{TextPage: loaded.TextPage}) }()
+	chars, err := reader.FPDFText_CountChars(&requests.FPDFText_CountChars{TextPage: loaded.TextPage})
+	if err != nil {
+		return "", err
+	}
+	all, err := reader.FPDFText_GetText(&requests.FPDFText_GetText{TextPage: loaded.TextPage, Count: chars.Count})
+	if err != nil {
+		return "", err
+	}
+	return all.Text, nil
 }
 
 func joinPages(ctx context.Context, pages int, textOf func(int) (string, error)) ([]byte, error) {

@@ -4,12 +4,24 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"swarm/swarm/config"
 	"swarm/worker/tool"
 )
+
+// TestMain keeps the compiled code out of the user's cache.
+func TestMain(m *testing.M) {
+	home, err := os.MkdirTemp("", "document-test-")
+	if err := errors.Join(err, os.Setenv("HOME", home), os.Setenv("XDG_CACHE_HOME", home)); err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(home)
+	m.Run()
+}
 
 func sample(t *testing.T, name string) []byte {
 	t.Helper()
@@ -51,5 +63,28 @@ func TestAbandonedPDFsFreeTheirReaders(t *testing.T) {
 	}
 	if _, err := PDFText(t.Context(), sample(t, "report.pdf")); err != nil {
 		t.Fatal(err)
+	}
+}
+
+func TestCompiledCodeIsKeptAndMayBeDamaged(t *testing.T) {
+	if _, err := readers(); err != nil {
+		t.Fatal(err)
+	}
+	kept, _ := filepath.Glob(config.CacheDir() + "/pdfium/*/*")
+	if len(kept) == 0 {
+		t.Fatal("nothing was kept")
+	}
+	for _, path := range kept {
+		if err := os.Truncate(path, 1000); err != nil {
+			t.Fatal(err)
+		}
+	}
+	pool, err := loadCached(config.CacheDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer pool.Close()
+	if info, err := os.Stat(kept[0]); err == nil && info.Size() == 1000 {
+		t.Error("the damaged code is still there")
 	}
 }

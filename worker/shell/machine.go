@@ -46,7 +46,7 @@ func survey(c *config.Config) *machine {
 	m := &machine{home: resolved(cmp.Or(home, "/")), project: resolved(".")}
 	// A relative entry would mean the task's folder.
 	m.path = slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool { return !filepath.IsAbs(dir) })
-	for _, path := range append(keyFiles(m.project), ".swarm", os.Getenv("SWARM_DIR"), config.FileName, c.Path, config.UserDir()) {
+	for _, path := range append(keyFiles(m.project), ".swarm", os.Getenv("SWARM_DIR"), config.FileName, c.Path, config.UserDir(), config.CacheDir()) {
 		if path != "" { // what is not there yet counts too, or a command could write its own swarm.yaml
 			m.secrets = append(m.secrets, resolved(path))
 		}

@@ -9,7 +9,6 @@ import (
 	"net/url"
 	"time"
 
-	"swarm/events"
 	"swarm/worker/remote"
 	"swarm/worker/tool"
 )
@@ -26,18 +25,6 @@ func get(ctx context.Context, client *http.Client, address string, header http.H
 	return remote.Get(ctx, client, address, header, maxBodyBytes, func(read, total int64) {
 		tool.Report(ctx, tool.Progress{Stage: "download", Current: read, Total: total})
 	})
-}
-
-// shared fetches a value once for the whole run, so that every page of it, in every task, is of the same one.
-func shared[T any](ctx context.Context, env *tool.Env, key string, fetch func(context.Context) (T, error)) (value T, err error) {
-	data, err := env.Shared(ctx, key, func(ctx context.Context) ([]byte, error) {
-		fetched, err := fetch(ctx)
-		return events.Encode(fetched), err
-	})
-	if err == nil {
-		err = events.Decode(data, &value)
-	}
-	return value, err
 }
 
 func parseURL(text string) (*url.URL, error) {

@@ -2,6 +2,7 @@ package web
 
 import (
 	"context"
+	"io"
 	"net/url"
 	"strings"
 
@@ -21,20 +22,20 @@ import (
 const maxArticleBytes = 2 << 20
 
 // fromHTML gives the page's main text as Markdown, or all of it where no main text stands out.
-func fromHTML(ctx context.Context, source string, at *url.URL, whole bool) (page, error) {
-	root, err := html.Parse(strings.NewReader(source))
+func fromHTML(ctx context.Context, source io.Reader, size int, at *url.URL, whole bool) (page, error) {
+	root, err := html.Parse(source)
 	if err != nil {
 		return page{}, tool.Errorf("unsupported", "the page cannot be parsed: %w", err)
 	}
 	p := page{Title: title(root), MainOnly: !whole && dropHidden(root)}
-	if !whole && len(source) <= maxArticleBytes && readability.CheckDocument(root) {
+	if !whole && size <= maxArticleBytes && readability.CheckDocument(root) {
 		if article, err := readability.FromDocument(root, at); err == nil && article.Node != nil {
 			root, p.MainOnly = article.Node, true
 		}
 	}
 	flattenHugeTables(root)
 	markdown, err := newConverter().ConvertNode(root, converter.WithContext(ctx), converter.WithDomain(at.Redacted()))
-	p.Text = string(markdown)
+	p.text = markdown
 	return p, err
 }
 
@@ -49,7 +50,7 @@ func title(root *html.Node) string {
 
 func newConverter() *converter.Converter {
 	c := converter.NewConverter(converter.WithEscapeMode(converter.EscapeModeDisabled), converter.WithPlugins(
-		base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(), strikethrough.NewStrikethroughPlugin(),
+		base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(commonmark.WithListEndComment(false)), strikethrough.NewStrikethroughPlugin(),
 		table.NewTablePlugin(
 			table.WithNewlineBehavior(table.NewlineBehaviorPreserve), table.WithCellPaddingBehavior(table.CellPaddingBehaviorMinimal),
 			table.WithSkipEmptyRows(true), table.WithHeaderPromotion(true), table.WithPresentationTables(true),
@@ -58,6 +59,7 @@ func newConverter() *converter.Converter {
 	for _, tag := range []string{"img", "svg", "template"} {
 		c.Register.TagType(tag, converter.TagTypeRemove, converter.PriorityEarly)
 	}
+	c.Register.PreRenderer(joinText, converter.PriorityEarly-1)
 	// Where a table is too tangled for Markdown, its figures must still not run together.
 	for _, tag := range []string{"td", "th"} {
 		c.Register.RendererFor(tag, converter.TagTypeBlock, func(ctx converter.Context, w converter.Writer, n *html.Node) converter.RenderStatus {

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 )
@@ -35,6 +36,26 @@ func dropHidden(root *html.Node) bool {
 		n.Parent.RemoveChild(n)
 	}
 	return len(hidden) > 0
+}
+
+// joinText makes one node of text that only comments, pictures and the like divide.
+// The converter would add piece to piece, in time that grows with the square of their number.
+func joinText(ctx converter.Context, root *html.Node) {
+	for n := range root.Descendants() {
+		if n.Type != html.TextNode {
+			continue
+		}
+		pieces := []string{n.Data}
+		for next := n.NextSibling; next != nil; next = n.NextSibling {
+			if next.Type == html.TextNode {
+				pieces = append(pieces, next.Data)
+			} else if kind, _ := ctx.GetTagType(next.Data); next.Type != html.CommentNode && kind != converter.TagTypeRemove {
+				break
+			}
+			n.Parent.RemoveChild(next)
+		}
+		n.Data = strings.Join(pieces, "")
+	}
 }
 
 // flattenHugeTables turns the tables past maxCells into plain blocks.

@@ -9,11 +9,13 @@ import (
 	"mime"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
 	"golang.org/x/net/html/charset"
 
+	"swarm/events"
 	"swarm/swarm/config"
 	"swarm/worker/document"
 	"swarm/worker/files"
@@ -53,8 +55,9 @@ type readInput struct {
 type page struct {
 	URL      string `json:"url"`
 	Title    string `json:"title,omitzero"`
-	Text     string `json:"text"`
 	MainOnly bool   `json:"main_only,omitzero"`
+
+	text []byte
 }
 
 func (r reader) read(ctx context.Context, env *tool.Env, in readInput) (any, error) {
@@ -65,14 +68,18 @@ func (r reader) read(ctx context.Context, env *tool.Env, in readInput) (any, err
 	if err != nil {
 		return nil, tool.Errorf("bad_arguments", "url: %w", err)
 	}
-	p, err := shared(ctx, env, fmt.Sprint("read_url ", in.Whole, " ", u), func(ctx context.Context) (page, error) {
+	// The run keeps a line of JSON and then the bare text, which each later page can read without decoding it.
+	kept, err := env.Shared(ctx, fmt.Sprint("read_url ", in.Whole, " ", u), func(ctx context.Context) ([]byte, error) {
 		got, err := get(ctx, r.client, u.String(), http.Header{"User-Agent": {r.userAgent}, "Accept": {"text/html,*/*;q=0.8"}})
 		if err != nil {
-			return page{}, err
+			return nil, err
 		}
-		return toPage(ctx, got, in.Whole)
+		p, err := toPage(ctx, got, in.Whole)
+		return slices.Concat(events.Encode(p), []byte{'\n'}, p.text), err
 	})
-	if err != nil {
+	var p page
+	head, text, _ := bytes.Cut(kept, []byte{'\n'})
+	if err := cmp.Or(err, events.Decode(head, &p)); err != nil {
 		return nil, err
 	}
 	fields := tool.Fields{"url": clip(p.URL, 500)}
@@ -82,7 +89,7 @@ func (r reader) read(ctx context.Context, env *tool.Env, in readInput) (any, err
 	if p.MainOnly {
 		fields["note"] = "This is the main text only. Set whole_page for the rest."
 	}
-	return tool.PageString(fields, p.Text, in.Offset.Offset, tool.Room)
+	return tool.PageText(fields, bytes.NewReader(text), in.Offset.Offset, tool.Room)
 }
 
 func toPage(ctx context.Context, got *remote.Reply, whole bool) (p page, err error) {
@@ -106,11 +113,12 @@ func toPage(ctx context.Context, got *remote.Reply, whole bool) (p page, err err
 	if text, err = files.Text(text); err != nil {
 		return p, fmt.Errorf("the answer is %.100s: %w", kind, err)
 	}
-	content, err := io.ReadAll(text)
-	if p.Text = string(content); err == nil && isHTML {
-		p, err = fromHTML(ctx, p.Text, got.URL, whole)
+	if isHTML {
+		p, err = fromHTML(ctx, text, len(got.Body), got.URL, whole)
+	} else {
+		p.text, err = io.ReadAll(text)
 	}
-	if p.URL = got.URL.Redacted(); err == nil && strings.TrimSpace(p.Text) == "" {
+	if p.URL = got.URL.Redacted(); err == nil && len(bytes.TrimSpace(p.text)) == 0 {
 		err = tool.Errorf("empty", "the page shows no text; it may need JavaScript, which is not run. whole_page includes hidden text")
 	}
 	return p, err

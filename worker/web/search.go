@@ -103,8 +103,12 @@ func (s searcher) search(ctx context.Context, env *tool.Env, in searchInput) (an
 	if query == "" || len(query) > maxQuery {
 		return nil, tool.Errorf("bad_arguments", "query must be from 1 to %d bytes", maxQuery)
 	}
-	hits, err := shared(ctx, env, "web_search "+query, func(ctx context.Context) ([]hit, error) { return s.fetch(ctx, query) })
-	if err != nil {
+	kept, err := env.Shared(ctx, "web_search "+query, func(ctx context.Context) ([]byte, error) {
+		hits, err := s.fetch(ctx, query)
+		return events.Encode(hits), err
+	})
+	var hits []hit
+	if err := cmp.Or(err, events.Decode(kept, &hits)); err != nil {
 		return nil, err
 	}
 	// The query is not echoed: a figure in it would then seem to have a source.

@@ -135,6 +135,7 @@ func TestReadURL(t *testing.T) {
 		"/filing":  {"text/html", `<div style="display: none">tags</div><p>Report</p>`},
 		"/marks":   {"text/html", "<p>Margin 12.5<sup>3</sup>, price <s>99</s> 79</p>"},
 		"/gbk":     {"text/html", "<meta charset=gbk><p>\xc3\xa9\xcc\xa8</p>"},
+		"/pieces":  {"text/html", "<p>1<!-- br -->2<img src=a> and<script>x</script> 3<br>4</p><ul><li>a</ul><ul><li>b</ul>"},
 		"/late":    {"text/html", "<style>" + strings.Repeat(" ", 2000) + "</style><p>−5 €</p>"},
 		"/latin":   {"text/html", "<p>\xa35 caf\xe9s</p>"},
 		"/header":  {"text/html; charset=latin1", strings.Repeat(" ", 2000) + "<p>\xa35</p>"},
@@ -163,7 +164,8 @@ func TestReadURL(t *testing.T) {
 		"/filing":  {`"content":"Report"`, "whole_page"},
 		"/tangled": {"11", "NOT 1122", "NOT 2233", "NOT 3344"},
 		"/gbk":     {"茅台"}, "/json": {"茅台"}, "/app": {"JavaScript"}, "/image": {"unsupported", "image/png"},
-		"/late": {"−5 €"}, "/latin": {"£5 cafés"}, "/header": {"£5"}, "/utf16": {`"content":"5€"`},
+		"/pieces": {`12 and 3  \n4`, "NOT THE END"},
+		"/late":   {"−5 €"}, "/latin": {"£5 cafés"}, "/header": {"£5"}, "/utf16": {`"content":"5€"`},
 		"/bomb": {"too_large", "32 MB"}, "/gone": {"http_error", "404"},
 	} {
 		contains(t, call(t, read, tool.Fields{"url": "http://news.test" + path}), want...)
@@ -178,8 +180,8 @@ func FuzzFromHTML(f *testing.F) {
 	f.Add(article, false)
 	f.Add(`<table><tr><th colspan=2 rowspan=3>a<tr hidden><td><ol start=9><li><a href="../x">b</a></table><pre>c</pre>`, true)
 	f.Fuzz(func(t *testing.T, source string, whole bool) {
-		if p, err := fromHTML(t.Context(), source, &url.URL{Scheme: "http", Host: "news.test"}, whole); err == nil && len(p.Text) > 20*maxCells {
-			t.Fatalf("%d bytes gave %d", len(source), len(p.Text))
+		if p, err := fromHTML(t.Context(), strings.NewReader(source), len(source), &url.URL{Scheme: "http", Host: "news.test"}, whole); err == nil && len(p.text) > 20*maxCells {
+			t.Fatalf("%d bytes gave %d", len(source), len(p.text))
 		}
 	})
 }
@@ -241,8 +243,8 @@ func TestUndeclaredUTF8IsReadWhereverItStarts(t *testing.T) {
 	for start := 1000; start < 1030; start++ {
 		for _, text := range []string{"é", "€", "😀", strings.Repeat("茅台", 20)} {
 			p, err := toPage(t.Context(), &remote.Reply{URL: &url.URL{}, ContentType: "text/html", Body: []byte(strings.Repeat(" ", start) + text)}, false)
-			if err != nil || p.Text != text {
-				t.Errorf("%s at byte %d gave %q, %v", text, start, p.Text, err)
+			if err != nil || string(p.text) != text {
+				t.Errorf("%s at byte %d gave %q, %v", text, start, p.text, err)
 			}
 		}
 	}
