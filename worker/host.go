@@ -34,6 +34,9 @@ func (a *attempt) Fetch(ctx context.Context, hash string) (string, error) {
 		ours := false
 		_, err, _ := a.cache.fetches.Do(hash, func() (any, error) {
 			ours = true
+			if a.worker.Embedded && a.linkLarge(hash) {
+				return nil, nil
+			}
 			var blob wire.Blob
 			if err := a.Ask(ctx, wire.ServiceBlob, hash, &blob); err != nil {
 				return nil, err
@@ -48,6 +51,16 @@ func (a *attempt) Fetch(ctx context.Context, hash string) (string, error) {
 		}
 	}
 	return blobs.Path(hash), nil
+}
+
+// linkLarge takes a sound blob straight from the run's folder, if it would otherwise go through the object store.
+func (a *attempt) linkLarge(hash string) bool {
+	from := a.worker.RunBlobs
+	if info, err := os.Stat(from.Path(hash)); err != nil || info.Size() <= wire.MaxInline {
+		return false
+	}
+	found, _ := events.HashFile(from.Path(hash))
+	return found == hash && a.cache.blobs.Link(from, hash) == nil
 }
 
 func (a *attempt) load(ctx context.Context, hash string) ([]byte, error) {

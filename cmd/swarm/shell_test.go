@@ -5,9 +5,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -166,26 +164,7 @@ func TestShellLastLineOfFiftyMB(t *testing.T) {
 func BenchmarkShellOutput(b *testing.B) {
 	for name, command := range map[string]string{"empty": ":", "50MB": fiftyMB} {
 		b.Run(name, func(b *testing.B) {
-			var run *swarmtest.Process
-			started, peak := make(chan struct{}, 1), 0
-			p := swarmtest.NewProject(b, "task.yaml", shellTeam).Use(swarmtest.NewModel(b, func(c *swarmtest.Call) swarmtest.Reply {
-				if c.Turn() == 0 {
-					<-started
-					return swarmtest.Tool("bash", "command", command)
-				}
-				status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", run.Process.Pid))
-				if found := regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status); found != nil {
-					kb, _ := strconv.Atoi(string(found[1]))
-					peak = max(peak, kb)
-				}
-				return swarmtest.Reply{Text: "done"}
-			}))
-			for b.Loop() {
-				run = p.Start("run", "task.yaml")
-				started <- struct{}{}
-				run.Exits(0)
-			}
-			b.ReportMetric(float64(peak)/1024, "peak-MB")
+			timeTurns(b, swarmtest.NewProject(b, "task.yaml", shellTeam), []swarmtest.Reply{swarmtest.Tool("bash", "command", command)}, `"exit_code":0`)
 		})
 	}
 }

@@ -141,7 +141,7 @@ func TestMCPListIsPagedByRecordsFromOneCall(t *testing.T) {
 }
 
 // stdioServer is an entry of mcp_servers that runs ratesServer.
-func stdioServer(t *testing.T, settings string) string {
+func stdioServer(t testing.TB, settings string) string {
 	self, err := os.Executable()
 	if err != nil {
 		t.Fatal(err)

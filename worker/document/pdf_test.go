@@ -88,3 +88,9 @@ func TestCompiledCodeIsKeptAndMayBeDamaged(t *testing.T) {
 		t.Error("the damaged code is still there")
 	}
 }
+
+func TestPDFKeepsCharactersOfFourBytes(t *testing.T) {
+	if text, err := PDFText(t.Context(), sample(t, "rare.pdf")); err != nil || !strings.Contains(string(text), "a𝑥b𠮷c 12.5 end") {
+		t.Errorf("got %q, %v", text, err)
+	}
+}

@@ -1,6 +1,7 @@
 package mcpclient
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -15,54 +16,52 @@ import (
 
 // outcome is a server's result as a tool's: a tool.List if it is a long list, and else its text.
 func (s *server) outcome(result *mcp.CallToolResult) (any, error) {
-	parts := textParts(result)
-	if parts == nil && result.StructuredContent != nil {
-		parts, result.StructuredContent = []string{string(events.Encode(result.StructuredContent))}, nil
+	parts, structured := textParts(result), result.StructuredContent
+	if parts == nil && structured != nil {
+		parts, structured = []string{string(events.Encode(structured))}, nil
 	}
-	text := s.secrets.FromAnswer(strings.Join(parts, "\n"))
-	if text == "" {
-		text = "[The tool returned nothing.]"
+	length := len(parts) - 1
+	for i, part := range parts {
+		parts[i] = s.secrets.FromAnswer(part)
+		length += utf8.RuneCountInString(parts[i])
 	}
 	if result.IsError {
-		return nil, errors.New(s.secrets.FromError(text))
+		return nil, errors.New(s.secrets.FromError(asText(parts)))
 	}
-	structured := result.StructuredContent
-	if isLong(text) {
+	if length > tool.Room {
 		// The text comes first, since its numbers have all their digits and its fields their order.
-		if list := s.longList(asJSON(parts)); list != nil {
+		if list := tool.ListIn(asJSON(parts)); list != nil {
 			return list, nil
 		}
 	} else if structured != nil { // if that is long, the text only sums it up
-		structured = tool.Fields{"text": text, "data": structured}
+		structured = tool.Fields{"text": asText(parts), "data": structured}
 	}
-	if list := s.longList(string(events.Encode(structured))); list != nil {
-		return list, nil
+	if json := s.secrets.FromAnswer(string(events.Encode(structured))); utf8.RuneCountInString(json) > tool.Room {
+		if list := tool.ListIn([]byte(json)); list != nil {
+			return list, nil
+		}
 	}
-	return text, nil
+	return asText(parts), nil
 }
 
-func isLong(text string) bool { return utf8.RuneCountInString(text) > tool.Room }
-
-func (s *server) longList(json string) *tool.List {
-	if !isLong(json) {
-		return nil
-	}
-	return tool.ListIn([]byte(s.secrets.FromAnswer(json)))
+func asText(parts []string) string {
+	return cmp.Or(strings.Join(parts, "\n"), "[The tool returned nothing.]")
 }
 
 // asJSON makes a list of several parts, which is how Python's SDK sends one.
-func asJSON(parts []string) string {
+func asJSON(parts []string) []byte {
 	if len(parts) == 1 {
-		return parts[0]
+		return []byte(parts[0])
 	}
-	records := make([]string, len(parts))
+	records := make([]jsontext.Value, len(parts))
 	for i, part := range parts {
-		if value := jsontext.Value(part); value.Kind() != '{' && value.Kind() != '[' || !value.IsValid() {
-			part = string(events.Encode(part))
+		record := jsontext.Value(part)
+		if record.Kind() != '{' && record.Kind() != '[' || !record.IsValid() {
+			record = events.Encode(part)
 		}
-		records[i] = part
+		records[i] = record
 	}
-	return "[" + strings.Join(records, ",") + "]"
+	return events.Encode(records)
 }
 
 func textParts(result *mcp.CallToolResult) (parts []string) {

@@ -27,12 +27,13 @@ const (
 type List struct {
 	rest    jsontext.Value // what held the records, if anything did
 	records []jsontext.Value
+	size    int // of both, in bytes
 }
 
 // ListIn finds the list that makes a JSON text long: the text itself, or one inside it with
 // little else around. It gives nil if there is none, or if its records are mostly too long for a page.
 func ListIn(text []byte) *List {
-	whole, err := jsontext.AppendFormat(nil, text, jsontext.AllowDuplicateNames(true), jsontext.PreserveRawStrings(false))
+	whole, err := jsontext.AppendFormat(make([]byte, 0, len(text)), text, jsontext.AllowDuplicateNames(true))
 	if err != nil {
 		return nil
 	}
@@ -49,7 +50,7 @@ func ListIn(text []byte) *List {
 		if value.Kind() != '[' || utf8.RuneCount(value) > len(members)*Room {
 			break
 		}
-		list := &List{records: members}
+		list := &List{records: members, size: len(whole)}
 		if start > 0 {
 			list.rest = slices.Concat(whole[:start], []byte(`"(see records)"`), whole[start+len(value):])
 		}
@@ -72,7 +73,7 @@ func split(value jsontext.Value) (members []jsontext.Value, longest jsontext.Val
 }
 
 func (l *List) stored() []byte {
-	out := fmt.Appendf(nil, `%s"paging":{"total":%d},`, listStart, len(l.records))
+	out := fmt.Appendf(make([]byte, 0, l.size+len(l.records)+100), `%s"paging":{"total":%d},`, listStart, len(l.records))
 	if l.rest != nil {
 		out = fmt.Appendf(out, `"rest":%s,`, l.rest)
 	}
