@@ -50,7 +50,7 @@ func TestAnotherWorkersPauseIsKeptAsOurOwn(t *testing.T) {
 			m    *Model
 			free time.Duration
 		}{{sibling, maxSharedPause}, {a, 5 * time.Minute}} {
-			if f.turn("1", c.m); time.Since(began) < c.free || time.Since(began) > c.free+3*time.Second {
+			if by, _, _ := f.turn("1", c.m); by != c.m || time.Since(began) < c.free || time.Since(began) > c.free+3*time.Second {
 				t.Errorf("%s was called after %s", c.m.Name, time.Since(began))
 			}
 		}
