@@ -12,6 +12,7 @@ import (
 
 	"swarm/events"
 	"swarm/goal"
+	"swarm/runtime/store"
 	"swarm/swarm"
 )
 
@@ -28,24 +29,29 @@ type witness struct {
 type record struct {
 	task  string
 	steps []events.Event
-	above [][]events.Event // the conversations upstream that left it files
+	above []swarm.Record // the conversations upstream that left it files
 }
 
 // record is nil unless the task is the witness's own or has completed: any other may yet be discarded.
 func (w *witness) record(id string) (*record, error) {
 	var found *record
+	var own swarm.Record
 	if err := w.c.do(func() {
 		t := w.c.sched.Task(id)
 		if t == nil || id != w.task && t.Status != swarm.Completed {
 			return
 		}
-		found = &record{task: id, steps: slices.Clip(t.Steps)}
+		found, own = &record{task: id}, t.Record()
 		for _, up := range swarm.Lineage(t, (*swarm.Task).Above)[1:] {
 			if len(up.Files) > 0 {
-				found.above = append(found.above, slices.Clip(up.Steps))
+				found.above = append(found.above, up.Record())
 			}
 		}
-	}); err != nil {
+	}); err != nil || found == nil {
+		return nil, err
+	}
+	var err error
+	if found.steps, err = store.ToolSteps(w.c.dir, own); err != nil {
 		return nil, err
 	}
 	return found, nil
@@ -118,9 +124,15 @@ func (w *witness) source(r *record, i int) (source goal.Source, err error) {
 		}
 	}
 	if isShell(d.Tool) {
-		for _, e := range slices.Concat(r.above...) {
-			if e.Type == events.ToolCall && writesText(e.Data.Tool) {
-				typed = append(typed, e)
+		for _, above := range r.above {
+			steps, err := store.ToolSteps(w.c.dir, above)
+			if err != nil {
+				return source, err
+			}
+			for _, e := range steps {
+				if e.Type == events.ToolCall && writesText(e.Data.Tool) {
+					typed = append(typed, e)
+				}
 			}
 		}
 	} else {

@@ -3,7 +3,6 @@ package swarm
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -249,21 +248,20 @@ func (s *State) complete(t *Task, e *events.Event) {
 	if !s.KeepSteps {
 		t.Steps = nil
 	} else if s.OnlyToolSteps && len(t.Steps) > 0 && !s.ownsGoal(t) { // the owner may be sent back
-		t.Steps, t.History = toolSteps(t.Steps), nil
+		t.Steps, t.logged, t.History = nil, toolSteps(t.Steps), nil
 	}
 	t.set(Completed, e)
 }
 
-// toolSteps copies the calls and results of a conversation, after a first step that only marks its start.
-func toolSteps(steps []events.Event) []events.Event {
-	kept := []events.Event{steps[0]}
-	kept[0].Body = nil
+// toolSteps gives the seqs of a conversation's start, calls and results.
+func toolSteps(steps []events.Event) []int64 {
+	seqs := []int64{steps[0].Seq}
 	for _, e := range steps[1:] {
 		if e.Type == events.ToolCall || e.Type == events.ToolResult {
-			kept = append(kept, e)
+			seqs = append(seqs, e.Seq)
 		}
 	}
-	return slices.Clone(kept)
+	return seqs
 }
 
 func (t *Task) set(status Status, e *events.Event) {

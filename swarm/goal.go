@@ -175,10 +175,10 @@ func (s *State) GoalEffort() events.Effort {
 
 // conversation tells t's current conversation from those that a clean retry discarded.
 func (t *Task) conversation() int64 {
-	if len(t.Steps) == 0 || t.spoiled {
+	if t.spoiled {
 		return 0
 	}
-	return t.Steps[0].Seq
+	return t.Record().Start()
 }
 
 func (s *State) stepPrefix(t *Task) string {

@@ -14,7 +14,7 @@ import (
 type State struct {
 	// KeepSteps keeps the conversations of completed tasks, at the cost of memory.
 	KeepSteps bool
-	// OnlyToolSteps narrows KeepSteps to what figures and evidence can cite.
+	// OnlyToolSteps narrows KeepSteps to the places in the log of what figures and evidence can cite; see Task.Record.
 	OnlyToolSteps bool
 
 	RunID  string

@@ -74,6 +74,7 @@ type Task struct {
 	Index    int // from 1, for an item
 	Item     any
 
+	logged      []int64 // stands for Steps, in a State with OnlyToolSteps
 	loop        *loop
 	dependants  []*Task
 	openDeps    int
@@ -90,6 +91,26 @@ type Task struct {
 	rank        int       // tasks on the longest path from here
 	order       int
 	queued      bool // the scheduler's own mark; not part of the fold
+}
+
+// Record is a task's conversation as it stood. Any goroutine may use it.
+type Record struct {
+	Steps  []events.Event
+	Logged []int64 // in place of Steps, the seqs of its start, calls and results
+}
+
+// Record is the zero Record for a task that has not begun.
+func (t *Task) Record() Record { return Record{slices.Clip(t.Steps), t.logged} }
+
+// Start is the seq of the event that holds the prompt, or 0.
+func (r Record) Start() int64 {
+	switch {
+	case len(r.Steps) > 0:
+		return r.Steps[0].Seq
+	case len(r.Logged) > 0:
+		return r.Logged[0]
+	}
+	return 0
 }
 
 // IsItem reports whether t is one item of a for_each.

@@ -28,19 +28,29 @@ const (
 	maxInputBytes  = 64 << 20
 )
 
-// Sources holds the sources of one run, each indexed once however many tasks use it.
+// The indexes of the latest texts are kept: up to so many bytes of them, or else so many.
+const (
+	maxRecentBytes = 2 << 20
+	minRecent      = 16
+)
+
+// Sources holds the sources of one run.
 type Sources struct {
-	blobs   events.Blobs
-	plan    *swarm.Plan
-	shared  func() ([]figures.Use, error)
-	inputs  map[string]bool // the input files that are indexed whole
-	ended   map[*swarm.Task]*View
-	indexed sync.Map // hash of a text → func() *figures.Source
+	dir    string
+	blobs  events.Blobs
+	plan   *swarm.Plan
+	shared func() ([]figures.Use, error)
+	inputs map[string]bool // the input files that are indexed whole
+	ended  map[*swarm.Task]*View
+
+	mu            sync.Mutex
+	recent, older map[string]func() *figures.Source // by hash of a text
+	recentBytes   int
 }
 
 // NewSources reads the sources of the run in dir. Its prefetch must have ended.
 func NewSources(dir string, state *swarm.State) *Sources {
-	s := &Sources{blobs: events.BlobsOf(dir), plan: state.Plan, inputs: map[string]bool{}, ended: map[*swarm.Task]*View{}}
+	s := &Sources{dir: dir, blobs: events.BlobsOf(dir), plan: state.Plan, inputs: map[string]bool{}, ended: map[*swarm.Task]*View{}}
 	snapshot, told, given := state.Snapshot, state.SnapshotText(), userText(state)
 	s.shared = sync.OnceValues(func() ([]figures.Use, error) {
 		uses := []figures.Use{
@@ -106,10 +116,23 @@ func (s *Sources) readInputs() ([]figures.Use, error) {
 	return uses, nil
 }
 
-// index reads each distinct text once.
+// index reads a text once, however many tasks use it in turn. It forgets those that
+// have not been asked for in a while, so that a long run does not keep all that it read.
 func (s *Sources) index(text string) *figures.Source {
-	read, _ := s.indexed.LoadOrStore(events.Hash([]byte(text)), sync.OnceValue(func() *figures.Source { return figures.Index(text) }))
-	return read.(func() *figures.Source)()
+	hash := events.Hash([]byte(text))
+	s.mu.Lock()
+	read := s.recent[hash]
+	if read == nil {
+		if read = s.older[hash]; read == nil {
+			read = sync.OnceValue(func() *figures.Source { return figures.Index(text) })
+		}
+		if s.recent == nil || s.recentBytes > maxRecentBytes && len(s.recent) >= minRecent {
+			s.older, s.recent, s.recentBytes = s.recent, map[string]func() *figures.Source{}, 0
+		}
+		s.recent[hash], s.recentBytes = read, s.recentBytes+len(text)
+	}
+	s.mu.Unlock()
+	return read()
 }
 
 // View is a task and all that is upstream of it, as they stood. Any goroutine may use it.
@@ -121,7 +144,7 @@ type View struct {
 	note    string
 	result  string
 	item    any // if it came from another task's answer
-	steps   []events.Event
+	record  swarm.Record
 	above   []*View
 	work    func() (*work, error)
 }
@@ -133,7 +156,7 @@ func (s *Sources) View(t *swarm.Task) *View {
 	}
 	v := &View{sources: s, id: t.ID, def: t.Def, agent: t.Agent, note: t.Note, result: t.Result}
 	if !t.Status.Bad() {
-		v.steps = slices.Clip(t.Steps)
+		v.record = t.Record()
 	}
 	if strings.Contains(t.Def.ForEach, "tasks") {
 		v.item = t.Item

@@ -11,6 +11,7 @@ import (
 
 	"swarm/events"
 	"swarm/goal/figures"
+	"swarm/runtime/store"
 	"swarm/swarm"
 	"swarm/worker/market/tools"
 )
@@ -37,14 +38,18 @@ func (v *View) read() (*work, error) {
 	asked := strings.Join([]string{v.agent.Role, v.agent.SystemPrompt, v.def.Prompt, v.def.ForEach, v.note}, "\n\n")
 	w.prompt = s.index(asked)
 	upstream := sync.OnceValue(v.typedUpstream)
-	if v.def.Command != "" && v.result != "" && len(v.steps) > 0 {
+	if v.def.Command != "" && v.result != "" && v.record.Start() > 0 {
 		w.uses = append(w.uses, figures.Use{ID: v.id, Source: s.index(v.result), Typed: func(yield func(figures.Numbers) bool) {
 			slices.Values(upstream())(yield)
 		}})
 		return w, nil
 	}
+	steps, err := store.ToolSteps(s.dir, v.record)
+	if err != nil {
+		return nil, err
+	}
 	arguments := map[int]string{}
-	for _, step := range v.steps {
+	for _, step := range steps {
 		if step.Type != events.ToolCall && step.Type != events.ToolResult {
 			continue
 		}
@@ -128,7 +133,7 @@ func (v *View) typedUpstream() []figures.Numbers {
 		if w, err := from.work(); err == nil { // Trace has reported the error
 			typed = append(typed, w.written...)
 		}
-		if v.def.Command != "" && from.def.Command == "" && len(from.steps) > 0 {
+		if v.def.Command != "" && from.def.Command == "" && from.record.Start() > 0 {
 			typed = append(typed, figures.NumbersIn(from.result))
 		}
 	}

@@ -72,6 +72,20 @@ func Steps(dir string, t *swarm.Task) ([]events.Event, error) {
 	return steps, nil
 }
 
+// ToolSteps returns at least the calls and results of a record, as a State holds them.
+func ToolSteps(dir string, r swarm.Record) ([]events.Event, error) {
+	if len(r.Steps) > 0 || len(r.Logged) == 0 {
+		return r.Steps, nil
+	}
+	steps, err := events.Find(dir, r.Logged[1:])
+	for i := 0; err == nil && i < len(steps); i++ {
+		if swarm.NeedsBody(steps[i].Type) {
+			err = events.BlobsOf(dir).Inflate(&steps[i])
+		}
+	}
+	return steps, err
+}
+
 // Entry is a run in a list. Done and Usage are known once it has ended.
 type Entry struct {
 	RunID   string        `json:"run_id"`
