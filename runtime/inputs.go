@@ -146,14 +146,8 @@ func (w *inputWalk) add(as, root string) error {
 			return err
 		}
 		hidden := path != root && (isPrivate(entry.Name()) || entry.Name() == ".git" || path == w.state)
-		if hidden && entry.IsDir() {
-			return fs.SkipDir
-		}
-		if !hidden && entry.Type() == fs.ModeSymlink {
-			w.warnf("input %s is a link, and is left out", path)
-		}
-		if hidden || !entry.Type().IsRegular() {
-			return nil
+		if left, skip := w.leavesOut(entry, hidden, "input "+path); left {
+			return skip
 		}
 		name := filepath.Join(as, strings.TrimPrefix(path, root))
 		if other, ok := w.sources[name]; ok && other != path {
@@ -169,6 +163,18 @@ func (w *inputWalk) add(as, root string) error {
 		w.include(w.plan.Inputs, name, path)
 		return nil
 	})
+}
+
+// leavesOut reports whether a walk passes over an entry, as it does all but regular files that are not hidden.
+// skip is what the walk must then return.
+func (p *prepared) leavesOut(entry fs.DirEntry, hidden bool, what string) (left bool, skip error) {
+	if hidden && entry.IsDir() {
+		return true, fs.SkipDir
+	}
+	if !hidden && entry.Type() == fs.ModeSymlink {
+		p.warnf("%s is a link, and is left out", what)
+	}
+	return hidden || !entry.Type().IsRegular(), nil
 }
 
 // planScripts finds the files of script/ models, beside the task file or else from the working folder.

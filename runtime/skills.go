@@ -104,14 +104,8 @@ func (p *prepared) includeSkill(skill foundSkill) error {
 			return err
 		}
 		hidden := strings.HasPrefix(entry.Name(), ".") || isPrivate(entry.Name())
-		if hidden && entry.IsDir() {
-			return fs.SkipDir
-		}
-		if !hidden && entry.Type() == fs.ModeSymlink {
-			p.warnf("skill file %s is a link, and is left out", name)
-		}
-		if hidden || !entry.Type().IsRegular() {
-			return nil
+		if left, skip := p.leavesOut(entry, hidden, "skill file "+name); left {
+			return skip
 		}
 		info, err := entry.Info()
 		if err != nil {
