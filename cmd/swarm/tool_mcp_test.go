@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,7 +10,9 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -276,7 +279,11 @@ func TestMCPServerAndItsChildrenDieWithUs(t *testing.T) {
 	self, _ := os.Executable()
 	for _, killed := range []bool{false, true} {
 		// The server's child ignores SIGTERM, and holds a pipe open for as long as it lives.
-		script := "trap '' TERM; exec 3> pipe; sleep 100 <&- >&- 2>&- & exec " + self
+		child := "sleep 100"
+		if _, err := exec.LookPath("setsid"); err == nil && runtime.GOOS == "linux" { // it also leaves the process group
+			child = "setsid " + child
+		}
+		script := "trap '' TERM; exec 3> pipe; " + child + " <&- >&- 2>&- & exec " + self
 		p := swarmtest.NewProject(t, "task.yaml", toolTask("tools: [hang]"),
 			"swarm.yaml", fmt.Sprintf("mcp_servers: {fx: {command: sh, args: [-c, %q], env: {TEST_MCP_SERVER: 1}}}", script))
 		if err := syscall.Mkfifo(filepath.Join(p.Dir, "pipe"), 0o600); err != nil {
@@ -329,4 +336,26 @@ func TestMCPServerOfThePythonSDK(t *testing.T) {
 	if p.Use(m).Run(0, "run", "task.yaml"); len(*got) != 999 || (*got)[998] != `{"day":999,"id":9007199254741991}` {
 		t.Errorf("the pages give %d records: %.200v", len(*got), *got)
 	}
+}
+
+func TestMCPAnswerPastTheLimitIsRefused(t *testing.T) {
+	t.Parallel()
+	rates := ratesServer()
+	handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return rates }, nil)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		if r.Body = io.NopCloser(bytes.NewReader(body)); !bytes.Contains(body, []byte(`"name":"long"`)) {
+			handler.ServeHTTP(w, r)
+			return
+		}
+		w.Header().Set("Content-Type", "application/json")
+		for range 65 {
+			_, _ = w.Write(bytes.Repeat([]byte(" "), 1<<20))
+		}
+	}))
+	defer server.Close()
+	m := inTurns(t, swarmtest.Tool("long"), swarmtest.Tool("rates_echo", "next", 1))
+	swarmtest.NewProject(t, "task.yaml", toolTask("tools: [long, rates_echo]"), "swarm.yaml", "mcp_servers: {fx: {url: '"+server.URL+"'}}").Use(m).Run(0, "run", "task.yaml")
+	swarmtest.Contains(t, shownResults(m)[0], "too_large", "64 MB")
+	swarmtest.Contains(t, shownResults(m)[1], `"next":1`)
 }

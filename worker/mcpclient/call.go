@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -70,6 +71,10 @@ func (s *server) failed(ctx context.Context, l *link, err error) error {
 	}
 	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && refusal.Code == jsonrpc.CodeInvalidParams {
 		return tool.Errorf("bad_arguments", "%s", s.secrets.FromError(refusal.Message))
+	}
+	if text := err.Error(); strings.Contains(text, "body too large") || strings.Contains(text, "maximum line length") { // the SDK keeps only the text
+		l.ended.Store(true)
+		return tool.TooLarge("the server's answer", maxMessageBytes)
 	}
 	if l.process == nil || !l.process.exitsWithin(grace/2) {
 		return s.explain("failed the call", err, nil)

@@ -195,7 +195,7 @@ func (s *server) overHTTP() (mcp.Transport, error) {
 	return &mcp.StreamableClientTransport{Endpoint: s.URL, HTTPClient: client, DisableStandaloneSSE: true, MaxEventSize: maxMessageBytes}, nil
 }
 
-// headers adds itself to each request.
+// headers adds itself to each request. It also bounds the reply, which the SDK does only for a stream of events.
 type headers map[string]string
 
 func (h headers) RoundTrip(req *http.Request) (*http.Response, error) {
@@ -203,7 +203,11 @@ func (h headers) RoundTrip(req *http.Request) (*http.Response, error) {
 	for name, value := range h {
 		req.Header.Set(name, value)
 	}
-	return http.DefaultTransport.RoundTrip(req)
+	res, err := http.DefaultTransport.RoundTrip(req)
+	if err == nil {
+		res.Body = http.MaxBytesReader(nil, res.Body, maxMessageBytes)
+	}
+	return res, err
 }
 
 func (s *server) getenv(name string) (string, error) {

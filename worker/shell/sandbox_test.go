@@ -168,6 +168,15 @@ func TestSandboxGrants(t *testing.T) {
 	})
 }
 
+func TestSandboxHidesTheCacheOfCompiledCode(t *testing.T) {
+	sandboxed(t, func(t *testing.T, r *rig) {
+		t.Setenv("XDG_CACHE_HOME", "")
+		kept := r.write(strings.TrimPrefix(config.CacheDir(), r.home)+"/code", "secret")
+		r.settings.Write = []string{filepath.Dir(config.CacheDir())}
+		r.denied("cat %[1]q || echo x > %[1]q", kept)
+	})
+}
+
 func TestBadGrantsAreRefused(t *testing.T) {
 	newRig(t, "")
 	for want, settings := range map[string]config.Shell{
