@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -67,6 +68,9 @@ func TestAbandonedPDFsFreeTheirReaders(t *testing.T) {
 }
 
 func TestCompiledCodeIsKeptAndMayBeDamaged(t *testing.T) {
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		t.Skip("compiling PDFium a second time takes too long under the race detector")
+	}
 	if _, err := readers(); err != nil {
 		t.Fatal(err)
 	}
