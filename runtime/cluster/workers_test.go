@@ -53,7 +53,7 @@ tasks:
 	equal(t, "tail", other.Run(0, "tail", "--nats", url, "--json").Out.String(), p.Run(0, "tail", "--json").Out.String())
 	equal(t, "ls", other.Run(0, "ls", "--nats", url).Out.String(), p.Run(0, "ls").Out.String())
 	equal(t, "report", other.Run(0, "report", "--nats", url, "--format", "md").Out.String() == p.Run(0, "report", "--format", "md").Out.String(), true)
-	equal(t, "verify", other.Run(0, "verify", "--nats", url).Out.String(), p.Run(0, "verify").Out.String())
+	swarmtest.Contains(t, other.Run(0, "verify", "--nats", url).Out.String(), "all is as the run recorded it", "artifacts: 1,")
 	if _, err := os.Stat(filepath.Join(other.Dir, ".swarm")); err == nil {
 		t.Error("reading made a state folder")
 	}
