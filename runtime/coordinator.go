@@ -43,11 +43,12 @@ type coordinator struct {
 	sources  *audit.Sources           // made for the first trace
 	fault    error                    // stops the run
 
-	inbox   chan func()
-	alive   context.Context // ends with the loop
-	end     context.CancelFunc
-	helpers sync.WaitGroup // the local worker, and artifacts being written
-	late    chan error     // the first failure of a helper
+	inbox     chan func()
+	alive     context.Context // ends with the loop
+	end       context.CancelFunc
+	helpers   sync.WaitGroup // the local worker, and artifacts being written
+	receiving sync.Map       // the inboxes of requests whose content is on its way
+	late      chan error     // the first failure of a helper
 }
 
 func newCoordinator(id string, o Options, kit *worker.Kit) *coordinator {

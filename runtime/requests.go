@@ -55,7 +55,11 @@ func (c *coordinator) onRequest(msg *nats.Msg) {
 			return
 		}
 	}
+	if _, repeat := c.receiving.LoadOrStore(msg.Reply, true); repeat {
+		return // it would only slow the first, whose answer goes to the same inbox
+	}
 	go func() {
+		defer c.receiving.Delete(msg.Reply)
 		var err error
 		if wire.Packed(msg) {
 			var data []byte

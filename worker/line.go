@@ -46,8 +46,17 @@ func (l *line) request(ctx context.Context, req wire.Request) (*wire.Reply, erro
 		// The job may be left over from a coordinator that is just leaving, and it holds a slot meanwhile.
 		wait /= 8
 	}
-	for ; ; wait = min(2*wait, resendAfter) {
-		reply, err := l.exchange(ctx, data, wait)
+	// Repeats share an inbox, so that an answer counts however late it comes. A first small try does without: it is the usual case.
+	var inbox *nats.Subscription
+	for first := true; ; first, wait = false, min(2*wait, resendAfter) {
+		if inbox == nil && (!first || !l.link.Fits(data)) {
+			var err error
+			if inbox, err = l.link.NC.SubscribeSync(l.link.NC.NewInbox()); err != nil {
+				return nil, err
+			}
+			defer func() { _ = inbox.Unsubscribe() }()
+		}
+		reply, err := l.exchange(ctx, data, inbox, wait)
 		switch {
 		case err == nil && reply.Refused, req.Claim != nil && errors.Is(err, nats.ErrNoResponders):
 			return nil, errReplaced
@@ -64,14 +73,22 @@ func (l *line) request(ctx context.Context, req wire.Request) (*wire.Reply, erro
 	}
 }
 
-func (l *line) exchange(ctx context.Context, data []byte, wait time.Duration) (*wire.Reply, error) {
+func (l *line) exchange(ctx context.Context, data []byte, inbox *nats.Subscription, wait time.Duration) (*wire.Reply, error) {
 	msg, err := l.link.Pack(ctx, l.job.Run, l.subject, data)
 	if err != nil {
 		return nil, err
 	}
 	waiting, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
-	if msg, err = l.link.NC.RequestMsgWithContext(waiting, msg); err != nil {
+	if inbox == nil {
+		msg, err = l.link.NC.RequestMsgWithContext(waiting, msg)
+	} else {
+		msg.Reply = inbox.Subject
+		if err = l.link.NC.PublishMsg(msg); err == nil {
+			msg, err = inbox.NextMsgWithContext(waiting)
+		}
+	}
+	if err != nil {
 		return nil, err
 	}
 	if data, err = l.link.Unpack(ctx, l.job.Run, msg); err != nil {
