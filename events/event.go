@@ -7,6 +7,7 @@
 package events
 
 import (
+	"bytes"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -148,6 +149,21 @@ func Encode(v any) jsontext.Value {
 
 // Decode is the inverse of Encode. Unknown members are ignored.
 func Decode(data []byte, v any) error { return json.Unmarshal(data, v, encoding) }
+
+// Crowded reports whether JSON has more than n keys, values and brackets, without making them.
+// Decoded, a value of two bytes can take a hundred times that.
+func Crowded(data []byte, n int) bool {
+	if len(data) <= n {
+		return false
+	}
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(data), encoding)
+	for range n + 1 {
+		if _, err := decoder.ReadToken(); err != nil {
+			return false
+		}
+	}
+	return true
+}
 
 // Seconds is a length of time as the log gives it, to the millisecond.
 // Duration.Seconds would turn 1.602 into 1.6019999999999999.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/expr-lang/expr"
 	"github.com/expr-lang/expr/ast"
+	"github.com/expr-lang/expr/conf"
 	"github.com/expr-lang/expr/vm"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -110,7 +111,9 @@ func (s *State) eval(source string, t *Task, round int) (any, error) {
 		in.Tasks[id] = map[string]any{"output": other.Output(), "status": string(other.Status)}
 	}
 	value, err := expr.Run(e.program, in)
-	if err != nil {
+	if err != nil && strings.HasPrefix(err.Error(), "memory budget exceeded") { // the library's words
+		return nil, fmt.Errorf("it makes more than the limit of %d values", conf.DefaultMemoryBudget)
+	} else if err != nil {
 		return nil, firstLine(err)
 	}
 	// A list that holds one value many times is small only until it is written out.

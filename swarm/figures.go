@@ -23,8 +23,11 @@ func (t *Task) applyFigures(e *events.Event) error {
 
 // batchFigures moves the items' figures to where they stand in the batch's result.
 func (t *Task) batchFigures() []events.Figure {
-	var figures []events.Figure
-	from := 0
+	count, from := 0, 0
+	for _, item := range t.Children {
+		count += len(item.Figures)
+	}
+	figures := slices.Grow([]events.Figure(nil), count)
 	for _, item := range t.Children {
 		if item.Status != Completed || len(item.Figures) == 0 {
 			continue

@@ -71,8 +71,8 @@ func Results(tasks []*Task) string {
 		if t.Status == Completed && len(tasks) == 1 {
 			return t.Result
 		} else if t.Status == Completed {
-			parts = append(parts, "# "+t.ID+"\n\n"+strings.TrimSuffix(t.Result, "\n")+"\n")
+			parts = append(parts, "\n", "# "+t.ID+"\n\n", strings.TrimSuffix(t.Result, "\n"), "\n")
 		}
 	}
-	return strings.Join(parts, "\n")
+	return strings.Join(parts[min(1, len(parts)):], "")
 }

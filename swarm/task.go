@@ -180,6 +180,11 @@ func (t *Task) batchResult() string {
 		return "[" + strings.Join(parts, ",\n") + "]"
 	}
 	var out strings.Builder
+	size := 0
+	for _, item := range t.Children {
+		size += len(item.Result) + len("## 50000\n\n\n\n")
+	}
+	out.Grow(size) // growing step by step would leave four times as much behind
 	for _, item := range t.Children {
 		fmt.Fprintf(&out, "## %.200s\n\n%s\n\n", Text(item.Item), strings.TrimSpace(item.told()))
 	}

@@ -46,6 +46,9 @@ func ParseList(text string) ([]any, error) {
 		if longerThan(MaxItems, text) {
 			return nil, errTooManyItems
 		}
+		if events.Crowded([]byte(text), maxListValues) {
+			return nil, fmt.Errorf("it has more than the limit of %d keys, values and brackets; give long data as an input", maxListValues)
+		}
 		if err := events.Decode([]byte(text), &items); err != nil {
 			return nil, fmt.Errorf("it starts with [ but is no JSON array: %w", err)
 		}
@@ -65,6 +68,9 @@ func ParseList(text string) ([]any, error) {
 	}
 	return items, nil
 }
+
+// maxListValues allows 24 fields in each of MaxItems.
+const maxListValues = 2_500_000
 
 var errTooManyItems = fmt.Errorf("it has more than the limit of %d items", MaxItems)
 

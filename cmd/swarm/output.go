@@ -52,13 +52,16 @@ func resultText(result string) string {
 	if isTerminal(os.Stdout) {
 		result = text.Safe(result)
 	}
-	return strings.TrimSuffix(result, "\n") + "\n"
+	if !strings.HasSuffix(result, "\n") {
+		result += "\n"
+	}
+	return result
 }
 
 // printResults prints the results of the tasks that nothing depends on.
 func printResults(s *swarm.State) (err error) {
 	if results := swarm.Results(s.Finals()); results != "" {
-		_, err = fmt.Print(resultText(results))
+		_, err = os.Stdout.WriteString(resultText(results))
 	}
 	return err
 }

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	goruntime "runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -19,17 +20,32 @@ import (
 )
 
 // measure runs a command several times, and reports its time, and the CPU time and peak memory of the last.
-// Linux reports no lower peak than that of this process, which is far below the target.
+// Linux reports no lower peak than that of this process, which is reset first.
 func measure(b *testing.B, p *swarmtest.Project, times, status int, args ...string) {
+	measureUnder(b, 0, p, times, status, args...)
+}
+
+// measureUnder is measure with a cap on memory, unless that is 0. It returns the last stderr.
+func measureUnder(b *testing.B, memory int, p *swarmtest.Project, times, status int, args ...string) string {
 	var walls []time.Duration
 	var last *os.ProcessState
+	var stderr strings.Builder
+	command := append([]string{swarmtest.Binary}, args...)
+	if memory > 0 {
+		command = append([]string{"sh", "-c", fmt.Sprintf(`ulimit -d %d && exec "$0" "$@"`, memory>>10)}, command...)
+	}
+	debug.FreeOSMemory()
+	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0)
 	for b.Loop() {
 		for range times {
-			cmd := exec.Command(swarmtest.Binary, args...)
+			cmd := exec.Command(command[0], command[1:]...)
 			cmd.Dir, cmd.Env = p.Dir, p.Env
+			if stderr.Reset(); memory > 0 {
+				cmd.Stderr = &stderr
+			}
 			start := time.Now()
 			if err := cmd.Run(); cmd.ProcessState.ExitCode() != status {
-				b.Fatalf("swarm %s: %v, want exit %d", args[0], err, status)
+				b.Fatalf("swarm %s: %v, want exit %d\n%.1000s", args[0], err, status, stderr.String())
 			}
 			walls, last = append(walls, time.Since(start)), cmd.ProcessState
 		}
@@ -41,6 +57,7 @@ func measure(b *testing.B, p *swarmtest.Project, times, status int, args ...stri
 	reportTimes(b, walls)
 	b.ReportMetric((last.UserTime()+last.SystemTime()).Seconds()*1000, "cpu-ms")
 	b.ReportMetric(peak, "peak-MB")
+	return stderr.String()
 }
 
 func reportTimes(b *testing.B, times []time.Duration) {
@@ -79,11 +96,14 @@ func BenchmarkScale100000Tasks(b *testing.B) {
 	const head = "concurrency: 64\nmodel: script/turns.yaml\nagents: [{id: a}]\ntasks:\n"
 	const batch = "- {id: %s, agent_id: a, prompt_template: 'Rate stock {item}.', for_each: 1..50000}\n"
 	var listed strings.Builder
+	var objects []string
 	for i := range 100_000 {
 		fmt.Fprintf(&listed, "- {id: t%d, agent_id: a, prompt_template: Rate stock %[1]d.}\n", i)
+		objects = append(objects, fmt.Sprintf(`{"id": "t%d", "agent_id": "a", "prompt_template": "Rate stock %[1]d."}`, i))
 	}
 	batches := head + fmt.Sprintf(batch, "a") + fmt.Sprintf(batch, "b")
-	for _, c := range [][2]string{{"listed", head + listed.String()}, {"batches", batches}, {"traced", "figures: flag\n" + batches}} {
+	asJSON := `{"concurrency": 64, "model": "script/turns.yaml", "agents": [{"id": "a"}], "tasks": [` + strings.Join(objects, ",\n") + "]}"
+	for _, c := range [][2]string{{"listed", head + listed.String()}, {"json", asJSON}, {"batches", batches}, {"traced", "figures: flag\n" + batches}} {
 		b.Run(c[0], func(b *testing.B) {
 			measure(b, swarmtest.NewProject(b, "task.yaml", c[1], "turns.yaml", "turns: {default: [Hold at 78.40.]}"), 1, 0, "run", "task.yaml")
 		})

@@ -138,6 +138,7 @@ type relay struct {
 	// While down, connections are refused. While deaf, what the servers send is lost.
 	down, deaf atomic.Bool
 	conns      sync.Map
+	carried    atomic.Int64 // bytes, both ways
 }
 
 func startRelay(t testing.TB, nodes ...*node) *relay {
@@ -174,13 +175,17 @@ func (r *relay) carry(client net.Conn, address string) {
 		return
 	}
 	go func() {
-		_, _ = io.Copy(server, client)
+		_, _ = io.Copy(writerFunc(func(p []byte) (int, error) {
+			r.carried.Add(int64(len(p)))
+			return server.Write(p)
+		}), client)
 		_ = server.Close()
 	}()
 	_, _ = io.Copy(writerFunc(func(p []byte) (int, error) {
 		if r.deaf.Load() {
 			return len(p), nil
 		}
+		r.carried.Add(int64(len(p)))
 		return client.Write(p)
 	}), server)
 }

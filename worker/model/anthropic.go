@@ -152,6 +152,7 @@ func (a *anthropicDecoder) event(data []byte) error {
 		a.count(e.Message.Usage)
 	case "content_block_start":
 		a.open(e.Index, e.Block)
+		a.keepWhole(data)
 	case "content_block_delta":
 		if block == nil {
 			block = a.open(e.Index, textPart(""))

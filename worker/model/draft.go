@@ -39,6 +39,7 @@ type draft struct {
 	calls     []*draftCall
 	usage     events.Usage
 	size      int // grows with everything that is kept
+	whole     int // memory of the events that are kept as they came
 
 	thinking bool   // the server said that the model is
 	finish   string // the provider's reason, in lower case
@@ -72,6 +73,11 @@ func (d *draft) show(end int) {
 		d.onText(d.secrets.FromAnswer(d.content.String()[d.shown:end]))
 		d.shown = end
 	}
+}
+
+func (d *draft) keepWhole(event []byte) {
+	const perValue = 32
+	d.whole += len(event) + perValue*bytes.Count(event, []byte(","))
 }
 
 func (d *draft) addReasoning(text string) {

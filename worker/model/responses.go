@@ -104,6 +104,7 @@ func (r *responsesDecoder) event(data []byte) error {
 	case "response.output_item.done":
 		r.items, r.thinking = append(r.items, e.Item), false
 		r.size += 256 + len(field(e.Item, "encrypted_content"))
+		r.keepWhole(data)
 	case "response.completed", "response.incomplete", "response.failed":
 		r.end(e.Type, cmp.Or(e.Response, &responsesResponse{}))
 	default:

@@ -8,12 +8,15 @@ import (
 	"io"
 	"sync/atomic"
 	"time"
+
+	"swarm/events"
 )
 
 // Limits of one reply.
 const (
 	maxReplyBytes  = 32 << 20 // text, reasoning and tool calls
 	maxEventBytes  = 48 << 20
+	maxEventValues = 200_000
 	maxStreamBytes = 1 << 30
 	maxCalls       = 1000
 )
@@ -28,8 +31,9 @@ const (
 )
 
 var (
-	errTooLarge = fmt.Errorf("the reply passed a limit (%d MB of content, %d tool calls, %d MB an event, %d MB of stream)", maxReplyBytes>>20, maxCalls, maxEventBytes>>20, maxStreamBytes>>20)
-	errGarbled  = errors.New("an event of the stream cannot be read")
+	errTooLarge = fmt.Errorf("the reply passed a limit (%d MB of content, %d tool calls, %d MB or %d values an event, %d MB of stream)",
+		maxReplyBytes>>20, maxCalls, maxEventBytes>>20, maxEventValues, maxStreamBytes>>20)
+	errGarbled = errors.New("an event of the stream cannot be read")
 )
 
 // notAStream is the body of a reply that held no event.
@@ -107,14 +111,14 @@ func (w *watch) fault(ref string) *Error {
 func readEvents(body io.Reader, d *draft, dec decoder) error {
 	lines := bufio.NewReaderSize(body, 1024)
 	var open, stray []byte // data that is not yet whole JSON; the body, while it shows no event
-	events := false
+	streams := false
 	for {
 		line, err := readLine(lines)
 		name, data, _ := bytes.Cut(bytes.TrimPrefix(line, []byte("\ufeff")), []byte(":"))
 		data = bytes.TrimSpace(data)
 		switch string(name) {
 		case "data":
-			events, stray = true, nil
+			streams, stray = true, nil
 			if string(data) == "[DONE]" {
 				d.ended = true
 			} else if len(data) > 0 {
@@ -131,12 +135,12 @@ func readEvents(body io.Reader, d *draft, dec decoder) error {
 				return fmt.Errorf("%w: %.300s", errGarbled, open)
 			}
 		default:
-			if !events || stray != nil || line[0] == '{' {
+			if !streams || stray != nil || line[0] == '{' {
 				stray = append(stray, line...)
 			}
 		}
 		switch {
-		case d.size > maxReplyBytes || len(d.calls) > maxCalls || len(open)+len(stray) > maxEventBytes:
+		case d.size > maxReplyBytes || len(d.calls) > maxCalls || d.whole+len(open)+len(stray) > maxEventBytes:
 			return errTooLarge
 		case d.failure != nil:
 			return nil
@@ -144,8 +148,11 @@ func readEvents(body io.Reader, d *draft, dec decoder) error {
 			_, _ = io.CopyN(io.Discard, lines, 4096) // only so that the connection is reused
 			return nil
 		case errors.Is(err, io.EOF):
+			if events.Crowded(stray, maxEventValues) {
+				return errTooLarge
+			}
 			// A server may answer whole, or break off with a bare error.
-			if stray != nil && (dec.event(stray) != nil || d.finish == "") && !events {
+			if stray != nil && (dec.event(stray) != nil || d.finish == "") && !streams {
 				return notAStream(stray[:min(len(stray), maxErrorBytes)])
 			}
 			return nil
@@ -163,6 +170,9 @@ func feed(dec decoder, open, data []byte) ([]byte, error) {
 			return nil, errTooLarge
 		}
 		data = append(append(open, '\n'), data...)
+	}
+	if events.Crowded(data, maxEventValues) {
+		return nil, errTooLarge
 	}
 	switch err := dec.event(data); {
 	case err == nil:

@@ -35,6 +35,7 @@ type request struct {
 	vars    []string
 	timeout time.Duration // zero leaves it to the task's
 	limit   int64         // of the output on disk
+	strict  bool          // past limit it is stopped
 	stderr  io.Writer     // nil mixes it into the output
 	onEnd   func(*job)
 }
@@ -129,6 +130,11 @@ func (s *Shell) start(ctx context.Context, env *tool.Env, r request) (*job, erro
 	if j.out.file, err = os.Create(filepath.Join(dir, outputDir, r.id)); err != nil {
 		return nil, err
 	}
+	if r.strict {
+		j.out.full = func() { j.stop(failed) }
+	}
+	j.mu.Lock() // stop needs the process
+	defer j.mu.Unlock()
 	if j.process, err = sandbox.Start(spec, j.out, r.stderr); err != nil {
 		return nil, errors.Join(fmt.Errorf("starting the command: %w", err), j.out.close())
 	}

@@ -19,6 +19,7 @@ const (
 type output struct {
 	file  *os.File // nil keeps only the end
 	limit int64
+	full  func() // if set, is called once the output passes limit
 
 	mu   sync.Mutex
 	size int64
@@ -32,7 +33,10 @@ func (o *output) Write(p []byte) (int, error) {
 	if room := o.limit - o.size; room > 0 && o.err == nil {
 		_, o.err = o.file.Write(p[:min(room, int64(len(p)))])
 	}
-	o.size += int64(len(p))
+	if o.size += int64(len(p)); o.size > o.limit && o.full != nil {
+		go o.full()
+		o.full = nil
+	}
 	if len(o.tail) > 2*maxTail {
 		o.tail = append(o.tail[:0], o.tail[len(o.tail)-maxTail:]...)
 	}

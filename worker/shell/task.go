@@ -34,15 +34,15 @@ func (s *Shell) Task(ctx context.Context, env *tool.Env, command *wire.Command, 
 		return "", err
 	}
 	stderr := &output{}
-	j, err := s.run(ctx, env, request{id: "stdout", script: script.Text, vars: vars, limit: limit, stderr: stderr})
+	j, err := s.run(ctx, env, request{id: "stdout", script: script.Text, vars: vars, limit: limit, strict: true, stderr: stderr})
 	if err != nil {
 		return "", err
 	}
-	if j.exit.Code != 0 {
-		return "", Failure{exitError(j.exit.Code, stderr)}
-	}
 	if j.out.size > limit {
 		return "", Failure{fmt.Errorf("the command printed more than the limit of %d MB for a result; write a file in its place", limit>>20)}
+	}
+	if j.exit.Code != 0 {
+		return "", Failure{exitError(j.exit.Code, stderr)}
 	}
 	stdout, err := os.ReadFile(j.out.file.Name())
 	return strings.ToValidUTF8(strings.TrimRight(string(stdout), "\r\n"), "\ufffd"), err
