@@ -143,13 +143,17 @@ func deriveQuarters(figures map[span]figure, facts []Fact) {
 			filed[s.end], versions[s] = filed[s.end] || s.isQuarter(), append(versions[s], fact)
 		}
 	}
+	byStart := map[string][]span{}
+	for s := range versions {
+		byStart[s.start] = append(byStart[s.start], s)
+	}
 	for long, wholes := range versions {
-		for short, parts := range versions {
-			if filed[long.end] || long.start != short.start || !long.lasts(120, 380) {
-				continue
-			}
+		if filed[long.end] || !long.lasts(120, 380) {
+			continue
+		}
+		for _, short := range byStart[long.start] {
 			quarter := span{market.Day(short.end).AddDate(0, 0, 1).Format(time.DateOnly), long.end}
-			if difference, ok := subtract(wholes, parts); quarter.isQuarter() && ok && difference.Filed > figures[quarter].Filed {
+			if difference, ok := subtract(wholes, versions[short]); quarter.isQuarter() && ok && difference.Filed > figures[quarter].Filed {
 				figures[quarter] = figure{difference, true}
 			}
 		}

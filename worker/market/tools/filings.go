@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"swarm/worker/market/feed"
 	"swarm/worker/market/sec"
@@ -28,6 +29,28 @@ func getFilings(ctx context.Context, c call, in filingsInput) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	query := in
+	query.Offset = tool.Offset{}
+	last := tool.Keep(c.Env, func() *atomic.Pointer[filingList] { return &atomic.Pointer[filingList]{} })
+	list := last.Load()
+	if list == nil || list.query != query {
+		list = &filingList{query: query}
+		if list.filings, err = findFilings(ctx, c, cik, in); err != nil {
+			return nil, err
+		}
+		last.Store(list)
+	}
+	fields := tool.Fields{"ticker": in.Ticker, "cik": cik, "source": "sec", "data_as_of": list.filings[0].Filed}
+	return tool.PageList(fields, "filings", list.filings, in.Offset.Offset, tool.Room)
+}
+
+// filingList is an attempt's latest answer. Its next page should not read all of a large company's filings again.
+type filingList struct {
+	query   filingsInput
+	filings []sec.Filing
+}
+
+func findFilings(ctx context.Context, c call, cik int, in filingsInput) ([]sec.Filing, error) {
 	filings, err := c.desk.Filings(ctx, cik, in.StartDate, in.EndDate)
 	if err != nil {
 		return nil, err
@@ -46,8 +69,7 @@ func getFilings(ctx context.Context, c call, in filingsInput) (any, error) {
 	if len(filings) == 0 {
 		return nil, fmt.Errorf("%w: none of the company's %d filings in that time is of such a form", feed.ErrNoData, all)
 	}
-	fields := tool.Fields{"ticker": in.Ticker, "cik": cik, "source": "sec", "data_as_of": filings[0].Filed}
-	return tool.PageList(fields, "filings", filings, in.Offset.Offset, tool.Room)
+	return slices.Clone(filings), nil // without the room of those left out
 }
 
 type statementInput struct {
