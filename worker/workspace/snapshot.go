@@ -22,18 +22,23 @@ const (
 	MaxBytes = 256 << 20
 )
 
+// tick is the coarsest file clock. A file that changed within one could change again and keep its stamp.
+const tick = 2 * time.Second
+
 // ErrTooMuch means that the task's folder is past the limits, and was not journaled.
 var ErrTooMuch = fmt.Errorf("the task's folder holds more than the limit of %d files or %d MB", maxFiles, MaxBytes>>20)
 
-// stamp lets an unchanged file go unread.
+// stamp lets an unchanged file go unread. Size and mtime are not enough: tar, cp -p and mv keep them.
 type stamp struct {
-	size     int64
-	modified int64
-	mode     fs.FileMode
+	size              int64
+	modified, changed int64
+	inode             uint64
+	mode              fs.FileMode
 }
 
 func stampOf(info fs.FileInfo) stamp {
-	return stamp{info.Size(), info.ModTime().UnixNano(), info.Mode()}
+	stat := info.Sys().(*syscall.Stat_t)
+	return stamp{info.Size(), info.ModTime().UnixNano(), changedAt(stat), stat.Ino, info.Mode()}
 }
 
 // survey is what is known of the task's folder since the last snapshot.
@@ -88,7 +93,7 @@ func (w *Workspace) Snapshot() (events.Files, error) {
 		return nil, err
 	}
 	defer root.Close()
-	partial := w.trusted
+	partial, recent := w.trusted, time.Now().Add(-tick).UnixNano()
 	w.trusted = false // until this has succeeded
 	found, aliased, err := w.look(root, partial)
 	if err != nil {
@@ -114,8 +119,7 @@ func (w *Workspace) Snapshot() (events.Files, error) {
 				changes[name] = events.File{}
 			}
 		}
-		recent := time.Now().Add(-2 * time.Second).UnixNano() // it could change again within one tick of the file clock
-		maps.DeleteFunc(found, func(_ string, s stamp) bool { return s.modified > recent })
+		maps.DeleteFunc(found, func(_ string, s stamp) bool { return s.changed > recent })
 		w.stamps = found
 	}
 	w.files, w.written, w.trusted = w.files.With(changes), nil, w.commands == 0 && !aliased

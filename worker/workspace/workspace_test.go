@@ -135,6 +135,34 @@ func TestSnapshotsFollowTheFolder(t *testing.T) {
 	})
 }
 
+func TestAChangeThatKeepsSizeAndTimeIsSeen(t *testing.T) {
+	t.Parallel()
+	w, old := withInput(t)(), time.Now().Add(-time.Hour)
+	dir, err := w.OwnDir(t.Context())
+	must(err)
+	at := func(name string) string { return filepath.Join(dir, Own, name) }
+	unpack := func(name, content string) {
+		must(errors.Join(w.Write(t.Context(), name, []byte(content)), os.Chtimes(at(name), old, old)))
+	}
+	for _, name := range []string{"a", "b", "c/f", "d/f"} {
+		unpack(name, name)
+	}
+	time.Sleep(tick) // a newer file is read in any case
+	journal, err := w.Snapshot()
+	must(err)
+	defer w.Lend()()
+	must(errors.Join(os.WriteFile(at("a"), []byte("A"), 0o600), os.Chtimes(at("a"), old, old)))
+	must(errors.Join(os.RemoveAll(at("c")), os.Rename(at("d"), at("c"))))
+	changes, err := w.Snapshot()
+	must(err)
+	journal.With(changes)
+	for name, want := range map[string]string{"a": "A", "b": "b", "c/f": "d/f"} {
+		if journal[name].Hash != events.Hash([]byte(want)) {
+			t.Errorf("%s is not journaled as %q", name, want)
+		}
+	}
+}
+
 func TestAWriteLooksAtNoOtherFileAndKeepsToTheLimit(t *testing.T) {
 	w := withInput(t)()
 	dir, err := w.OwnDir(t.Context())
