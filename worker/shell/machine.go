@@ -54,10 +54,13 @@ func survey(c *config.Config) *machine {
 	return m
 }
 
+// resolved follows the links of as much of path as exists.
 func resolved(path string) string {
 	path, _ = filepath.Abs(path)
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		return target
+	} else if dir := filepath.Dir(path); dir != path {
+		return filepath.Join(resolved(dir), filepath.Base(path))
 	}
 	return path
 }

@@ -177,6 +177,18 @@ func TestSandboxHidesTheCacheOfCompiledCode(t *testing.T) {
 	})
 }
 
+func TestSandboxHidesWhatIsYetToBeMadeBehindALink(t *testing.T) {
+	sandboxed(t, func(t *testing.T, r *rig) {
+		t.Setenv("XDG_CACHE_HOME", "")
+		cache, disk := filepath.Dir(config.CacheDir()), filepath.Dir(r.write("disk/other", ""))
+		r.must(os.MkdirAll(filepath.Dir(cache), 0o755))
+		r.must(os.Symlink(disk, cache))
+		r.settings.Write = []string{cache}
+		r.prints("", "echo x > %q/other", cache)
+		r.denied("mkdir %q", config.CacheDir())
+	})
+}
+
 func TestBadGrantsAreRefused(t *testing.T) {
 	newRig(t, "")
 	for want, settings := range map[string]config.Shell{
