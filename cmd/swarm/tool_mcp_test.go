@@ -143,6 +143,14 @@ func TestMCPListIsPagedByRecordsFromOneCall(t *testing.T) {
 	}
 }
 
+func TestMCPStructuredContentComesWithATextThatOnlySumsItUp(t *testing.T) {
+	t.Parallel()
+	m := inTurns(t, swarmtest.Tool("rows", "shape", "summary", "offset", 0, "n", 2))
+	p := swarmtest.NewProject(t, "task.yaml", toolTask("tools: [rows]"), "swarm.yaml", "mcp_servers: {fx: "+stdioServer(t, "")+"}").Use(m)
+	p.Run(0, "run", "task.yaml")
+	swarmtest.Contains(t, shownResults(m)[0], "Found them.", `"rate":7001.25`)
+}
+
 // stdioServer is an entry of mcp_servers that runs ratesServer.
 func stdioServer(t testing.TB, settings string) string {
 	self, err := os.Executable()
@@ -225,8 +233,8 @@ func TestKeyInAnMCPServersAddressIsHidden(t *testing.T) {
 	p.Run(0, "run", "task.yaml")
 	swarmtest.Contains(t, shownResults(m)[0], "The key [redacted] is over")
 	requireUnseen(t, p, m, key)
-	p.Write("swarm.yaml", "mcp_servers: {fx: {url: '"+strings.Replace(server.URL, "http", "https", 1)+"?apikey="+key+"'}}")
-	swarmtest.Contains(t, p.Run(2, "run", "task.yaml").Err.String(), "apikey=[redacted]")
+	p.Write("swarm.yaml", "mcp_servers: {fx: {url: '"+strings.Replace(server.URL, "http", "https", 1)+"/s/An0therInThePath/mcp?apikey="+key+"'}}")
+	swarmtest.Contains(t, p.Run(2, "run", "task.yaml").Err.String(), "/s/[redacted]/mcp?apikey=[redacted]")
 }
 
 func TestMCPServerThatFailsIsNamed(t *testing.T) {
@@ -235,6 +243,7 @@ func TestMCPServerThatFailsIsNamed(t *testing.T) {
 		"typo.yaml", toolTask("tools: [lonng]"), ".env", "FX_TOKEN=very-secret\nOPENAI_API_KEY=our-own-key").Use(inTurns(t))
 	for server, want := range map[string]string{
 		`{command: sh, args: [-c, 'echo bad token $FX_TOKEN >&2; exit 7'], pass_env: [FX_TOKEN]}`: "exit status 7; it wrote: bad token $FX_TOKEN",
+		`{command: ./task.yaml}`:                                     "did not start: exec: ",
 		`{command: no-such-program}`:                                 "not found",
 		`{command: sh, args: [-c, 'read _; echo Starting; read _']}`: "belong on stderr",
 		`{command: sh, pass_env: [UNSET]}`:                           "it needs UNSET",

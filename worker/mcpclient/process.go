@@ -25,8 +25,8 @@ type process struct {
 }
 
 func startProcess(cmd *exec.Cmd) (_ *process, err error) {
-	if cmd.Err != nil {
-		return nil, cmd.Err
+	if _, err := exec.LookPath(cmd.Args[0]); err != nil {
+		return nil, err
 	}
 	out, stdout := io.Pipe()
 	p := &process{out: out, exited: make(chan struct{})}

@@ -33,13 +33,20 @@ func (s *server) outcome(result *mcp.CallToolResult) (any, error) {
 		if list := tool.ListIn(asJSON(parts)); list != nil {
 			return list, nil
 		}
-	} else if structured != nil { // if that is long, the text only sums it up
-		structured = tool.Fields{"text": asText(parts), "data": structured}
 	}
-	if json := s.secrets.FromAnswer(string(events.Encode(structured))); utf8.RuneCountInString(json) > tool.Room {
-		if list := tool.ListIn([]byte(json)); list != nil {
+	data := s.secrets.FromAnswer(string(events.Encode(structured)))
+	// Most servers send the same thing both ways. Escapes can double a text, and Python's SDK wraps it.
+	sumsUp := structured != nil && len(data) > 2*len(asText(parts))+len(`{"result":""}`)
+	if sumsUp {
+		data = fmt.Sprintf(`{"text":%s,"data":%s}`, events.Encode(asText(parts)), data)
+	}
+	if (sumsUp || length > tool.Room) && utf8.RuneCountInString(data) > tool.Room {
+		if list := tool.ListIn([]byte(data)); list != nil {
 			return list, nil
 		}
+	}
+	if sumsUp {
+		return data, nil
 	}
 	return asText(parts), nil
 }

@@ -234,6 +234,7 @@ func (s *server) explain(what string, err error, p *process) error {
 func secretsOf(c *config.Config, s config.MCPServer) (secrets remote.Secrets) {
 	if u, err := url.Parse(s.URL); err == nil {
 		secrets = remote.SecretsOf("", u)
+		secrets.HideKeysInPath(u)
 	}
 	const shortest = 8 // a shorter value is a setting, and would match by chance
 	for _, name := range slices.Concat(s.PassEnv, slices.Collect(maps.Values(s.HeaderEnv)), []string{s.KeyEnv}) {

@@ -5,12 +5,15 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 const (
 	redacted = "[redacted]"
 	// partOfKey is the shortest piece of a key that gives an error's word away.
 	partOfKey = 8
+	// shortest is the shortest secret that is looked for.
+	shortest = 4
 )
 
 // Secrets is what a server is sent that must not come back: the key, and credentials in the URL.
@@ -25,6 +28,15 @@ func (s *Secrets) Hide(secret, mark string) {
 	s.all, s.strong, s.marks = append(s.all, secret), append(s.strong, secret), append(s.marks, mark)
 }
 
+// HideKeysInPath is for a server that is given its key as a part of the path.
+func (s *Secrets) HideKeysInPath(address *url.URL) {
+	for part := range strings.SplitSeq(address.Path, "/") {
+		if isRandom(part) {
+			s.Hide(part, redacted)
+		}
+	}
+}
+
 // SecretsOf takes a key, which may be empty, and the server's address.
 func SecretsOf(key string, base *url.URL) Secrets {
 	found := []string{key}
@@ -34,20 +46,40 @@ func SecretsOf(key string, base *url.URL) Secrets {
 			found = append(found, user.Username())
 		}
 	}
+	var s Secrets
 	for name, values := range base.Query() {
-		if !strings.Contains(name, "version") {
-			found = append(found, values...)
+		for _, value := range values {
+			switch {
+			case strings.Contains(name, "version"):
+			case namesKey(name) || isRandom(value):
+				found = append(found, value)
+			case len(value) >= shortest: // most likely a setting, such as a date, which answers must keep
+				s.all = append(s.all, value)
+			}
 		}
 	}
-	var s Secrets
 	for _, secret := range found {
 		if len(secret) >= 16 || len(secret) >= 10 && strings.ContainsAny(secret, "0123456789") {
 			s.Hide(secret, redacted)
-		} else if len(secret) >= 4 {
+		} else if len(secret) >= shortest {
 			s.all = append(s.all, secret)
 		}
 	}
 	return s
+}
+
+func namesKey(name string) bool {
+	return slices.ContainsFunc([]string{"key", "token", "secret", "pass", "auth", "sig", "cred"}, func(word string) bool {
+		return strings.Contains(strings.ToLower(name), word)
+	})
+}
+
+// isRandom reports whether text has a stretch such as keys have, a UUID's last part among them, and names and dates do not.
+func isRandom(text string) bool {
+	stretches := strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	return slices.ContainsFunc(stretches, func(s string) bool {
+		return len(s) >= 20 || len(s) >= 12 && strings.ContainsAny(s, "0123456789")
+	})
 }
 
 // FromAnswer removes whole keys and leaves all else as it is.

@@ -26,3 +26,15 @@ func TestErrorsShowNoPartOfAKey(t *testing.T) {
 		t.Error("a stand-in for a key changed plain words")
 	}
 }
+
+func TestAnswersKeepTheSettingsOfAnAddress(t *testing.T) {
+	const settings = "us_equities_daily_prices 2024-06-28 financial-statements"
+	base, _ := url.Parse("https://example.test/financial-statements/0b9d2c7e-41aa-4f0e-9c55-7e1d30a8b6f2/mcp" +
+		"?dataset=us_equities_daily_prices&as_of=2024-06-28&apiKey=correct-horse-battery&k=Zk81hfT0aaQ92mmx")
+	s := SecretsOf("", base)
+	s.HideKeysInPath(base)
+	got := s.FromAnswer(settings + " correct-horse-battery Zk81hfT0aaQ92mmx 0b9d2c7e-41aa-4f0e-9c55-7e1d30a8b6f2")
+	if got != settings+" [redacted] [redacted] [redacted]" {
+		t.Error(got)
+	}
+}
