@@ -84,6 +84,19 @@ func calling(tool, arguments string) func(*swarmtest.Project) []string {
 	}
 }
 
+// misusing has an agent that calls a tool on an input of 300 MB. Its script ends there, and so the run's error quotes the result.
+func misusing(tool, arguments string) func(*swarmtest.Project) []string {
+	return func(p *swarmtest.Project) []string {
+		calling(tool, arguments)(p)
+		p.Write("turns.yaml", strings.TrimSuffix(p.Read("turns.yaml"), "  - Done.\n"))
+		p.Write("data", "%PDF-1.4")
+		if err := os.Truncate(filepath.Join(p.Dir, "data"), 300<<20); err != nil {
+			p.T.Fatal(err)
+		}
+		return []string{"--input", "data"}
+	}
+}
+
 func commanding(command string) func(*swarmtest.Project) []string {
 	return repeated("task.yaml", "tasks: [{id: t, command: '"+command+"'}]", "", 0, "")
 }
@@ -149,11 +162,18 @@ func excesses() []excess {
 		{"artifact files", 1, "limit of 10000 files", true, commanding("for i in $(seq 10001); do : > $i; done")},
 		{"stdout", 1, "limit of 32 MB", false, commanding("yes | head -c 40000000; sleep 200")},
 		{"bash files", 1, "limit of 10000 files or 256 MB", false, calling("bash", "command: dd of=big bs=1048576 seek=8000 count=0")},
+		{"edit_file", 1, tooLarge, true, misusing("edit_file", "path: data, old_text: a, new_text: b")},
+		{"PDF", 1, "limit of 200 MB", true, misusing("read_document", "file_path: data")},
+		{"weights", 1, "limit of 256 MB", true, misusing("backtest", "weights_file: data")},
 		{"report.md", 1, "report.md is larger than the limit", true, calling("bash", "command: yes | head -c 40000000 > report.md")},
 
 		{"just within: reply", 0, "completed", true, func(p *swarmtest.Project) []string {
 			p.Use(swarmtest.NewModel(p.T, func(*swarmtest.Call) swarmtest.Reply { return swarmtest.Reply{Text: strings.Repeat(words, 6500)} }))
 			return nil
+		}},
+		{"just within: skill", 0, "completed", true, func(p *swarmtest.Project) []string {
+			p.Write("task.yaml", strings.Replace(plainTask, "max_retries: 0", "skills: [s]", 1))
+			return repeated("skills/s/SKILL.md", "---\ndescription: d\nmore: [[", "a, ", 10_000_000, "]]\n---\nSteps")(p)
 		}},
 		{"just within: stdout", 0, "completed", true, commanding("yes | head -c 33000000")},
 		{"just within: artifact", 0, "completed", true, commanding("dd of=big bs=1048576 seek=255 count=0")},

@@ -14,6 +14,9 @@ import (
 // ReadResult is the name of the tool that every agent with tools has.
 const ReadResult = "read_result"
 
+// maxEdited bounds a file for edit_file, which holds it several times over.
+const maxEdited = 32 << 20
+
 // Tools lists the package's tools.
 func Tools() []*tool.Tool {
 	return []*tool.Tool{
@@ -66,7 +69,7 @@ func edit(ctx context.Context, env *tool.Env, in editInput) (any, error) {
 		return nil, err
 	}
 	defer file.Close()
-	content, err := tool.ReadAll(file, workspace.MaxBytes, in.Path)
+	content, err := tool.ReadAll(file, maxEdited, in.Path)
 	if err != nil {
 		return nil, err
 	}

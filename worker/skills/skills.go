@@ -25,8 +25,9 @@ const (
 	// Main is the file that makes a folder a skill.
 	Main = "SKILL.md"
 
-	maxAbout  = 1024 // characters of a description, as in the Agent Skills format
-	maxListed = 30   // files named on a skill's first page
+	maxAbout  = 1024     // characters of a description, as in the Agent Skills format
+	maxFront  = 16 << 10 // bytes of front matter that are read as YAML, which takes hundreds of times its size
+	maxListed = 30       // files named on a skill's first page
 )
 
 // Tool is load_skill.
@@ -119,7 +120,7 @@ func parse(text string) (about, body string) {
 
 func description(front string) string {
 	var fields struct{ Description string }
-	if yaml.Unmarshal([]byte(front), &fields) == nil {
+	if len(front) <= maxFront && yaml.Unmarshal([]byte(front), &fields) == nil {
 		return fields.Description
 	}
 	// Descriptions often hold an unquoted ": ", which is not YAML.
