@@ -33,7 +33,7 @@ func TestTuningPhrases(t *testing.T) {
 
 // The figure in docs/goals.md. Do not tune on these phrases; after a change of the rules, write new ones.
 func TestHeldOutPhrases(t *testing.T) {
-	if passed, refused := misjudged(t, "held-out.txt"); len(passed) > 20 || len(refused) > 0 {
+	if passed, refused := misjudged(t, "held-out.txt"); len(passed) > 14 || len(refused) > 0 {
 		t.Error("that is worse than the docs say")
 	}
 }
