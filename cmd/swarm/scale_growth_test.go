@@ -76,7 +76,7 @@ func prose(seed uint64, figures, size int) string {
 	return text.String()
 }
 
-// Each task reads a page of its own, of 3 KB and 40 figures, and answers with 500 bytes that quote 3 of them. Target: 500 MB.
+// Each task reads a page of its own, of 3 KB and 40 figures, and answers with 500 bytes that quote 3 of them.
 func BenchmarkScaleTracedTasks(b *testing.B) {
 	seed := func(name string) uint64 {
 		n, _ := strconv.ParseUint(path.Base(name), 10, 64)
@@ -95,11 +95,9 @@ func BenchmarkScaleTracedTasks(b *testing.B) {
 	})
 	const batch = "- {id: %s, agent_id: a, prompt_template: '{item}', for_each: %d..%d}\n"
 	for _, n := range []int{10_000, 100_000} {
-		for _, figures := range []string{"off", "strict"} {
-			b.Run(fmt.Sprint(n, "/", figures), func(b *testing.B) {
-				task := "figures: " + figures + "\nconcurrency: 64\nagents: [{id: a, tools: [read_url]}]\ntasks:\n" + fmt.Sprintf(batch+batch, "a", 1, n/2, "b", n/2+1, n)
-				measure(b, swarmtest.NewProject(b, "task.yaml", task, "swarm.yaml", "web: {allow: [127.0.0.1]}").Use(model), 1, 0, "run", "task.yaml")
-			})
-		}
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			task := "figures: strict\nconcurrency: 64\nagents: [{id: a, tools: [read_url]}]\ntasks:\n" + fmt.Sprintf(batch+batch, "a", 1, n/2, "b", n/2+1, n)
+			measure(b, swarmtest.NewProject(b, "task.yaml", task, "swarm.yaml", "web: {allow: [127.0.0.1]}").Use(model), 1, 0, "run", "task.yaml")
+		})
 	}
 }
