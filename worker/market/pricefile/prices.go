@@ -115,7 +115,8 @@ func (s *sheet) chooseTicker(series *market.Series) error {
 	symbol := series.Symbol
 	if i := slices.IndexFunc(s.around, func(cells []string) bool { return strings.EqualFold(cell(cells, 0), "ticker") }); i >= 0 {
 		tickers := s.around[i][1:]
-		if distinct := slices.Compact(slices.Sorted(slices.Values(tickers))); len(distinct) > 1 && len(tickers) == len(s.names)-1 {
+		distinct := slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(tickers))), isBlank) // a column that the user added has none
+		if len(distinct) > 1 && len(tickers) == len(s.names)-1 {
 			for column, ticker := range tickers {
 				if !sameSymbol(ticker, symbol) {
 					s.names[column+1] = ""

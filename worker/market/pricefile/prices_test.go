@@ -103,7 +103,8 @@ func TestRelativesReadAlike(t *testing.T) {
 }
 
 func TestAFileOfAnotherSymbolIsPointedOut(t *testing.T) {
-	for _, layout := range []string{"Date,Symbol,Close\n2024-01-12,%s,5\n", "Price,Close\nTicker,%s\nDate,\n2024-01-12,5\n"} {
+	for _, layout := range []string{"Date,Symbol,Close\n2024-01-12,%s,5\n", "Price,Close\nTicker,%s\nDate,\n2024-01-12,5\n",
+		"Price,Close,Mine\nTicker,%s,\nDate,,\n2024-01-12,5,1\n"} {
 		if notes := read(t, fmt.Sprintf(layout, "ZED")).Notes; len(notes) != 1 || !strings.Contains(notes[0], "ZED") {
 			t.Errorf("%q has the notes %q", layout, notes)
 		}
@@ -137,6 +138,7 @@ func TestBadFilesSayWhy(t *testing.T) {
 		"Date,Open\n2024-01-02,1\n":                           "closing price",
 		"Date,Close\n01/02/2024,1\n":                          `"Date (DD/MM/YYYY)"`,
 		"Date,Close\n2024-02-30,1\n":                          `line 2: "2024-02-30" is not a date`,
+		"Date,Close\n20240102,1\n202400103,2\n":               `line 3: "202400103" is not a date`,
 		"Date,Close\n,1\n":                                    "line 2",
 		"Date,Close\nsoon,1\n2024-01-02,1\n":                  `line 2: "soon" is not a date`,
 		"Date,Close\n13/01/2024,1\n01/14/2024,1\n":            "line 3",

@@ -192,14 +192,20 @@ func (s *sheet) each(columns []int, visit func(*record) error) error {
 	}
 	r := record{values: make([]float64, len(columns))}
 	var undated error // a row with numbers and no date, which only the end of a file may have
-	short, quoted := 0, bytes.IndexByte(s.content, '"') >= 0
+	short, calendar, quoted := 0, false, bytes.IndexByte(s.content, '"') >= 0
 	for r.line, r.cells = range s.body() {
 		if quoted && slices.ContainsFunc(r.cells, s.swallowsRows) {
 			return fmt.Errorf("line %d has a quote that is not closed", r.line)
 		}
 		text := cell(r.cells, s.date)
 		var ok bool
-		if r.at, ok = s.readStamp(text, cell(r.cells, s.time)); !ok {
+		if r.at, ok = s.readStamp(text, cell(r.cells, s.time)); ok && !r.at.epoch {
+			calendar = true
+		} else if ok && calendar { // among dates such as 20240628, a longer number is a slip or their sum, and no Unix time
+			_, digits := leadingNumber(text)
+			ok = digits < 9
+		}
+		if !ok {
 			if slices.ContainsFunc(columns, func(c int) bool { return s.hasNumber(cell(r.cells, c)) }) {
 				undated = fmt.Errorf("line %d: %.40q is not a date; write it as YYYY-MM-DD", r.line, strings.TrimSpace(text+" "+cell(r.cells, s.time)))
 				if strings.ContainsAny(text, "0123456789") || !slices.ContainsFunc(r.cells, isLabel) {
