@@ -2,7 +2,10 @@ package swarm
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
+	"math/big"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -67,7 +70,26 @@ func (s OutputSchema) Check(answer string) (string, error) {
 	if err := json.Unmarshal([]byte(text), &value); err != nil {
 		return "", fmt.Errorf("it is not JSON: %w", err)
 	}
-	return text, s.resolved.Validate(value)
+	return text, ValidateJSON(s.resolved, value)
+}
+
+// ValidateJSON checks a decoded value, and words the problem without the library's Go terms.
+func ValidateJSON(schema *jsonschema.Resolved, value any) error {
+	err := schema.Validate(value)
+	if err == nil {
+		return nil
+	}
+	// It names every schema on the way to the fault, and writes a number as an exact fraction.
+	text := regexp.MustCompile(`(?:validating (?:root|/(?:properties/)?([^:]*)): )+`).ReplaceAllString(err.Error(), "$1: ")
+	text = regexp.MustCompile(`-?\d+/\d+ is `).ReplaceAllStringFunc(text, func(found string) string {
+		if exact, ok := new(big.Rat).SetString(strings.TrimSuffix(found, " is ")); ok {
+			number, _ := exact.Float64()
+			return Text(number) + " is "
+		}
+		return found
+	})
+	terms := strings.NewReplacer("<invalid reflect.Value>", "null", "<nil>", "null", "<anonymous schema>", "{…}")
+	return errors.New(terms.Replace(strings.TrimPrefix(text, ": ")))
 }
 
 // Unfence returns what is inside the one code fence of text, or else text.

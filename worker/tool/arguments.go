@@ -11,6 +11,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"swarm/events"
+	"swarm/swarm"
 )
 
 // schemaOf panics on a type that JSON cannot describe, which is a programming error.
@@ -72,9 +73,8 @@ func decodeArguments(arguments []byte, schema *jsonschema.Resolved, in any) erro
 		return err
 	}
 	mend(fields, schema.Schema())
-	if err := schema.Validate(fields); err != nil {
-		problem := strings.NewReplacer("validating root: ", "", "validating /properties/", "").Replace(err.Error())
-		return fmt.Errorf("%s; the arguments are %s", problem, strings.Join(schema.Schema().PropertyOrder, ", "))
+	if err := swarm.ValidateJSON(schema, fields); err != nil {
+		return fmt.Errorf("%w; the arguments are %s", err, strings.Join(schema.Schema().PropertyOrder, ", "))
 	}
 	if err := events.Decode(events.Encode(fields), in); err != nil {
 		return fmt.Errorf("a value does not fit: %w", err)
