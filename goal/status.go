@@ -118,7 +118,7 @@ func (u *Update) allowed(by Actor, g *events.Goal) error {
 	switch {
 	case len(g.Audit)+len(u.Audit) > MaxAudits && !by.isPerson():
 		return refuse(Invalid, "the goal has reached its limit of %d audit rows", MaxAudits)
-	case by.isPerson() || u.Status == "" || u.Status == events.GoalComplete:
+	case by.isPerson() || u.Status == "" || u.Status == events.GoalComplete && u.Hold:
 	case u.Status == events.GoalCancelled && g.SetBy == events.ByPerson:
 		return refuse(Forbidden, "goal %s was set by the user, and only the user can cancel it; if you cannot go on, set the status blocked and say why", g.ID)
 	case g.Status == events.GoalPaused && g.StatusBy == events.ByPerson:

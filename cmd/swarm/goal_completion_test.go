@@ -95,6 +95,29 @@ func TestGoalCompletesWithItsRun(t *testing.T) {
 	}
 }
 
+func TestAPausedGoalWaitsForItsUserThoughItIsMet(t *testing.T) {
+	t.Parallel()
+	release := make(chan struct{})
+	p, m := goalProject(t, goalFile("", "", "own"), func(c *st.Call) st.Reply {
+		if c.Turn() > 0 {
+			held(c, release)
+		}
+		return playing(meeting())(c)
+	})
+	run := p.Start("run", "task.yaml")
+	p.Await(events.GoalCompletionHeld, "own")
+	p.Run(0, "goal", "pause")
+	close(release)
+	st.Contains(t, run.Exits(3).Err.String(), "swarm goal resume")
+	p.Run(3, "resume")
+	wantGoal(p, events.GoalPaused, 2)
+	p.Run(0, "goal", "resume")
+	p.Run(0, "resume")
+	if wantGoal(p, events.GoalComplete, 2); len(m.Calls()) != 2 {
+		t.Errorf("%d calls", len(m.Calls()))
+	}
+}
+
 func TestGoalCompletionFallsWithWhatItRestsOn(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {
@@ -102,11 +125,16 @@ func TestGoalCompletionFallsWithWhatItRestsOn(t *testing.T) {
 		then        st.Reply
 	}{
 		"a later status": {"own", events.GoalBlocked, st.Tool("update_research_goal_status", "status", "blocked")},
-		"a failed item":  {`own, for_each: '["x"]', max_failures: 1`, events.GoalActive, st.Reply{Status: 400}},
+		"a failed item":  {`own, for_each: '["x", "y"]', max_failures: 1`, events.GoalActive, st.Reply{Status: 400}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			p, _ := goalProject(t, goalFile("", "", c.own), playing(meeting(), c.then))
+			p, _ := goalProject(t, goalFile("", "", c.own), func(call *st.Call) st.Reply {
+				if !strings.Contains(call.Raw, "You own the goal") {
+					return st.Reply{Text: "Done."}
+				}
+				return playing(meeting(), c.then)(call)
+			})
 			p.Run(3, "run", "task.yaml")
 			wantGoal(p, c.status, 2)
 		})
