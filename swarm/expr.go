@@ -28,10 +28,11 @@ type expression struct {
 }
 
 type scope struct {
-	Vars  map[string]any       `expr:"vars"`
-	Tasks map[string]any       `expr:"tasks"`
-	Round int                  `expr:"round"`
-	Step  func() (bool, error) `expr:"count a step"` // no name that a user can write
+	Vars  map[string]any             `expr:"vars"`
+	Tasks map[string]any             `expr:"tasks"`
+	Round int                        `expr:"round"`
+	Fail  func(string) (bool, error) `expr:"fail"`
+	Step  func() (bool, error)       `expr:"count a step"` // no name that a user can write
 }
 
 // stepCounter has every predicate call scope.Step first.
@@ -99,6 +100,7 @@ func (s *State) eval(source string, t *Task, round int) (any, error) {
 		return nil, err
 	}
 	in := scope{Vars: s.Plan.Vars, Tasks: map[string]any{}, Round: round}
+	in.Fail = func(why string) (bool, error) { return false, errors.New(why) }
 	steps := 0
 	in.Step = func() (bool, error) {
 		if steps++; steps > maxExprSteps {

@@ -142,13 +142,18 @@ func (s *Scheduler) settleBatch(t *Task) {
 	if t.openItems > 0 {
 		return
 	}
-	if t.failedItems <= t.Def.MaxFailures {
+	var why string
+	switch {
+	case t.failedItems > t.Def.MaxFailures:
+		why = fmt.Sprintf("%d of %d items failed, and max_failures is %d", t.failedItems, len(t.Children), t.Def.MaxFailures)
+	case t.failedItems > 0 && t.failedItems == len(t.Children): // max_failures excuses gaps in a result, not the lack of one
+		why = fmt.Sprintf("%d of %[1]d items failed, which leaves no result", t.failedItems)
+	default:
 		s.change(t, events.TaskCompleted, events.Data{}, nil)
 		return
 	}
 	first := t.Children[slices.IndexFunc(t.Children, func(item *Task) bool { return item.Status == Failed })]
-	s.because(t, events.TaskFailed, ReasonDependency, "%d of %d items failed, and max_failures is %d; %s (%.80s): %.500s",
-		t.failedItems, len(t.Children), t.Def.MaxFailures, first.ID, Text(first.Item), first.Error)
+	s.because(t, events.TaskFailed, ReasonDependency, "%s; %s (%.80s): %.500s", why, first.ID, Text(first.Item), first.Error)
 }
 
 // settleLoop waits for a round to end, then starts the next or ends the loop's tasks.

@@ -120,15 +120,18 @@ func TestNoPresetPassesAVerdictWithoutData(t *testing.T) {
 	screen := func(closed string) string {
 		return `{"symbol": "ACME.US", "close": ` + closed + `, "outcome": "pass", "data_as_of": "2024-06-28", "reason": "It is above both."}`
 	}
+	const noData = `{"symbol": "ACME.US", "close": null, "outcome": "no_data", "data_as_of": "", "reason": "No source answered."}`
 	const nothing = `{"findings": [], "not_read": ""}`
 	for name, c := range map[string]struct {
 		args, task string
 		answers    map[string]string
 		exit       int
 	}{
-		"no close":       {"watchlist-screen tickers=ACME.US", "screen.1", map[string]string{"screen": screen("null")}, 0},
-		"invented close": {"watchlist-screen tickers=ACME.US", "screen.1", map[string]string{"screen": screen(`"150.00"`)}, 0},
-		"small close":    {"watchlist-screen tickers=ACME.US", "screen.1", map[string]string{"screen": screen(`"5.00"`)}, 0},
+		"no close":           {"watchlist-screen tickers=ACME.US", "screen.1", map[string]string{"screen": screen("null")}, 1},
+		"invented close":     {"watchlist-screen tickers=ACME.US", "screen.1", map[string]string{"screen": screen(`"150.00"`)}, 1},
+		"small close":        {"watchlist-screen tickers=ACME.US", "screen.1", map[string]string{"screen": screen(`"5.00"`)}, 1},
+		"no symbol has data": {"watchlist-screen tickers=ACME.US,ZETA.US", "shortlist", map[string]string{"screen.1": noData, "screen.2": "No."}, 1},
+		"no symbols":         {"watchlist-screen tickers=", "", nil, 0},
 		"no figure": {"investment-committee target=ACME.US", "verdict", map[string]string{
 			"bear":    `{"argument": "No.", "exhausted": true}`,
 			"verdict": `{"view": "bullish", "confidence": "high", "thesis": "It feels right.", "risks": ["None."], "would_change_our_mind": ""}`,

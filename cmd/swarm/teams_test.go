@@ -54,6 +54,10 @@ tasks: [{id: rate, agent_id: a, prompt_template: "Rate {item}", for_each: vars.n
 	if len(m.Calls()) != 4 {
 		t.Errorf("%d calls; only D was new the second time", len(m.Calls()))
 	}
+	nothing := p.Run(1, "run", "task.yaml", "--var", "names=BAD")
+	if st.Contains(t, nothing.Err.String(), "1 of 1 items failed, which leaves no result"); nothing.Out.String() != "" {
+		t.Errorf("got %q", nothing.Out.String())
+	}
 }
 
 func TestApproval(t *testing.T) {

@@ -50,6 +50,9 @@ tasks:
   - id: shortlist
     agent_id: editor
     depends_on: [screen]
+    when: >-
+      len(vars.tickers) == 0 || any(tasks.screen.output, # != nil && .outcome != "no_data") ||
+      fail("no symbol could be screened: " + find(tasks.screen.output, # != nil).reason)
     prompt_template: |
       The rule was: {rule}
       In Markdown, give a table of the symbols that passed, with date and reason. Then name those that did not,
