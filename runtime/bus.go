@@ -56,7 +56,7 @@ func (c *coordinator) connect(ctx context.Context, plan *swarm.Plan) (*bus, erro
 		b.link, err = wire.NewLink(nc)
 	}
 	if err == nil {
-		b.worker = b.link
+		b.worker, b.link.Near = b.link, c.Listen == ""
 		err = errors.Join(b.link.EnsureJobs(ctx), os.WriteFile(filepath.Join(c.dir, controlFile), events.Encode(s.contact), 0o600))
 	}
 	if err != nil {

@@ -48,6 +48,7 @@ type coordinator struct {
 	end       context.CancelFunc
 	helpers   sync.WaitGroup // the local worker, and artifacts being written
 	receiving sync.Map       // the inboxes of requests whose content is on its way
+	sending   sync.Map       // and those whose answers are
 	late      chan error     // the first failure of a helper
 }
 
@@ -89,6 +90,9 @@ func (c *coordinator) open(ctx context.Context, plan *swarm.Plan, state *swarm.S
 		w := &worker.Worker{
 			Kit: c.kit, Link: c.bus.worker, Concurrency: plan.File.Concurrency, Dir: filepath.Join(c.scratch(), "worker"),
 			OnlyRun: c.id, Embedded: c.NATS == "", RunBlobs: c.blobs, Log: c.Log,
+		}
+		if !c.shared() {
+			w.Alone = c.bus.server.hasOneWorker
 		}
 		c.helpers.Go(func() {
 			if err := w.Run(c.alive); c.alive.Err() == nil {

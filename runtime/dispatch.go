@@ -19,7 +19,8 @@ func (c *coordinator) offer(a swarm.Attempt) {
 	}
 	c.publish(wire.JobSubject(pool), events.Encode(&wire.Job{
 		Attempt: a, Protocol: wire.Protocol, Run: c.id, Epoch: c.epoch,
-		Models: t.Agent.Models(), Tools: t.Agent.Tools, Command: t.Def.Command != "",
+		Models: t.Agent.Models(), Tools: t.Agent.Tools, Command: t.Def.Command != "", Priced: c.sched.Plan.File.Budget.USD > 0,
+		Interval: yamlfile.Duration(c.sched.Timing.Interval), Threshold: yamlfile.Duration(c.sched.Timing.Threshold),
 	}))
 }
 
@@ -31,8 +32,7 @@ func (c *coordinator) assignment(t *swarm.Task) (*wire.Assignment, error) {
 		return nil, err
 	}
 	given := &wire.Assignment{
-		Agent: *t.Agent, Interval: yamlfile.Duration(s.Timing.Interval), Threshold: yamlfile.Duration(s.Timing.Threshold),
-		Steps: steps, Files: t.Files, Scripts: plan.Scripts, Schema: t.Def.OutputSchema,
+		Agent: *t.Agent, Steps: steps, Files: t.Files, Scripts: plan.Scripts, Schema: t.Def.OutputSchema,
 		Metered: s.Metered(), Review: reviews(plan),
 	}
 	given.Agent.SystemPrompt, given.Agent.Role = "", "" // they are in the first step, filled in

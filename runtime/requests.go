@@ -154,7 +154,9 @@ func (c *coordinator) handleStranger(req *wire.Request, replyTo string) {
 		return
 	}
 	if req.Seq == 0 {
-		c.signal(replyTo, wire.Signal{Nonce: req.Nonce, Stop: true})
+		if !c.sched.Offered(req.Attempt) { // else its claim is still to come
+			c.signal(replyTo, wire.Signal{Nonce: req.Nonce, Stop: true})
+		}
 		return
 	}
 	x := &exchange{replyTo: replyTo}
@@ -188,14 +190,18 @@ func (c *coordinator) answer(x *exchange, reply *wire.Reply) {
 
 func (c *coordinator) send(to string, data []byte) {
 	link := c.bus.link
-	if link.Fits(data) {
+	if len(data) <= wire.Light {
 		c.publish(to, data)
 		return
 	}
+	if _, repeat := c.sending.LoadOrStore(to, true); repeat {
+		return
+	}
 	go func() {
+		defer c.sending.Delete(to)
 		msg, err := link.Pack(c.alive, c.id, to, data)
 		if err == nil {
-			err = link.NC.PublishMsg(msg)
+			err = link.Send(c.alive, msg)
 		}
 		if wire.IsFull(err) || errors.Is(err, wire.ErrTooLarge) {
 			c.fail(err)

@@ -17,6 +17,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"swarm/runtime/store"
+	"swarm/swarm"
 	"swarm/swarm/wire"
 )
 
@@ -171,6 +172,10 @@ func (e *embedded) close() {
 	default:
 		e.Shutdown()
 	}
+}
+
+func (e *embedded) hasOneWorker() bool {
+	return e.GlobalAccount().Interest(wire.PoolSubject(swarm.DefaultPool)) <= 1
 }
 
 // othersGone reports that no client is connected over the network.

@@ -94,7 +94,7 @@ func (s *State) reopen() {
 		if retry {
 			t.failures = 0
 		}
-		t.stales = 0
+		t.stales, t.unfits = 0, 0
 		t.interrupt()
 	}
 	for _, t := range s.byID {
@@ -111,7 +111,7 @@ func (s *State) applyWork(t *Task, e *events.Event) {
 		t.Seen = e.Timestamp
 	}
 	if e.Type.IsStep() {
-		t.Steps, t.stales = append(t.Steps, *e), 0
+		t.Steps, t.stales, t.unfits = append(t.Steps, *e), 0, 0
 	}
 	if e.Type == events.ModelTurn || e.Type == events.ModelFault {
 		s.endCall(t, &e.Data)
@@ -183,6 +183,8 @@ func (s *State) applyChange(t *Task, e *events.Event) error {
 	case events.TaskRetry, events.TaskPaused:
 		if countsAsFailure(e.Data.Reason) {
 			t.failures++
+		} else if e.Data.Reason == ReasonUnfit {
+			t.unfits++
 		}
 		t.set(Pending, e)
 	case events.TaskUnserved:

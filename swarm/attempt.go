@@ -16,6 +16,8 @@ const (
 	reofferAfter = 2 * time.Second
 	// maxStales ends a task that kills or freezes every worker it reaches.
 	maxStales = 10
+	// maxUnfits ends a task that goes round a fleet whose workers each forget a refusal before it is back.
+	maxUnfits = 100
 )
 
 // slot is a task that is on the queue or with a worker.
@@ -63,6 +65,9 @@ func (s *Scheduler) slotOf(a Attempt, claimed bool) *slot {
 	return nil
 }
 
+// Offered reports whether a can be claimed.
+func (s *Scheduler) Offered(a Attempt) bool { return s.slotOf(a, false) != nil }
+
 // Claim gives an offered attempt to the first worker that asks, and is nil for
 // the rest. context is the size of that worker's model, in tokens.
 func (s *Scheduler) Claim(a Attempt, worker string, context int) *Task {
@@ -108,14 +113,20 @@ func (s *Scheduler) Report(a Attempt, reported []events.Event, end *End) bool {
 			e.Data.Excess = s.ledger.settle(slot, e.Data.Usage)
 		}
 		s.Emit(e)
-		if text := e.Content().Error; e.Type == events.ModelFault && e.Data.Reason == FaultAdapted && !slices.Contains(s.Warnings, text) {
-			s.Warn(text)
+		if e.Type == events.ModelFault && e.Data.Reason == FaultAdapted {
+			s.warnOnce(e.Content().Error)
 		}
 	}
 	if end != nil {
 		s.end(slot, end)
 	}
 	return true
+}
+
+func (s *Scheduler) warnOnce(text string) {
+	if !slices.Contains(s.Warnings, text) {
+		s.Warn(text)
+	}
 }
 
 func (s *Scheduler) end(slot *slot, end *End) {
@@ -138,6 +149,11 @@ func (s *Scheduler) end(slot *slot, end *End) {
 		s.stop(halt{Failed, end.Reason, fmt.Sprintf("the disk of worker %s is full (%s); make room, then resume", t.Worker, body.Error)})
 	case ReasonDrained, ReasonInterrupted:
 		kind = events.TaskRetry
+	case ReasonUnfit:
+		if t.unfits < maxUnfits {
+			kind = events.TaskRetry
+			s.warnOnce(body.Error)
+		}
 	case ReasonStale:
 		if t.stales < maxStales {
 			kind = events.TaskRetry

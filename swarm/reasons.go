@@ -7,6 +7,7 @@ const (
 	ReasonTransport = "transport"  // retried from the last step
 	ReasonStale     = "stale"      // retried from the last step, outside max_retries
 	ReasonDrained   = "drained"    // the same; its worker was told to leave
+	ReasonUnfit     = "unfit"      // the same; its providers refuse that worker, and another may do better
 	ReasonBudget    = "budget"     // pauses the run
 	ReasonDiskFull  = "disk_full"  // stops the run; resume goes on from the last step
 	ReasonRefused   = "refused"    // not retried; resume starts it anew

@@ -87,6 +87,7 @@ type Task struct {
 	failedItems int
 	failures    int       // attempts that count against max_retries
 	stales      int       // stale verdicts since the last step
+	unfits      int       // workers that handed it on since then
 	call        *openCall // under a budget
 	rank        int       // tasks on the longest path from here
 	order       int

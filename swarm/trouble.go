@@ -18,8 +18,10 @@ type Trouble struct {
 type Subject struct {
 	Provider string `json:"provider"`
 	Model    string `json:"model,omitzero"` // empty for all
-	// Account is set for a refusal, which holds only for workers with the same key. Otherwise it is a pause, for all.
+	// Account is set for a refusal, which holds for workers with the same key and endpoint.
 	Account string `json:"account,omitzero"`
+	// Endpoint is set for a pause, which holds for workers with any key.
+	Endpoint string `json:"endpoint,omitzero"`
 }
 
 // Troubles are those of a run's present coordinator. They are not logged, so a resume starts afresh.

@@ -7,9 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"syscall"
-	"time"
 
 	"swarm/events"
 	"swarm/swarm"
@@ -21,9 +19,6 @@ import (
 	"swarm/worker/workspace"
 )
 
-// claimPatience is how long a claim is repeated before the job is left to the queue.
-const claimPatience = 30 * time.Second
-
 // attempt is one try at a job.
 type attempt struct {
 	line
@@ -34,7 +29,7 @@ type attempt struct {
 	tools  []*tool.Tool
 
 	given    *wire.Assignment
-	pulse    atomic.Pointer[heartbeat.Pulse]
+	pulse    *heartbeat.Pulse
 	deadline *deadline
 	cache    *cache
 	env      *tool.Env
@@ -78,6 +73,9 @@ func (k *Kit) Resolve(ctx context.Context, job wire.Job) (models []*model.Model,
 		if err != nil {
 			return nil, nil, err
 		}
+		if job.Priced && m.Price == nil {
+			return nil, nil, fmt.Errorf("the run has a dollar budget, and model %s has no price; set one under models in swarm.yaml", name)
+		}
 		models = append(models, m)
 	}
 	for names := slices.Clone(job.Tools); len(names) > 0; names = names[1:] {
@@ -103,8 +101,6 @@ func (a *attempt) claim(ctx context.Context) error {
 			claim.Context = m.Context
 		}
 	}
-	ctx, cancel := context.WithTimeout(ctx, claimPatience)
-	defer cancel()
 	reply, err := a.request(ctx, wire.Request{Claim: claim})
 	if err != nil {
 		return err
@@ -118,19 +114,13 @@ func (a *attempt) claim(ctx context.Context) error {
 func (a *attempt) signal(s wire.Signal) {
 	if s.Stop {
 		a.stop(errReplaced)
-	} else if pulse := a.pulse.Load(); pulse != nil {
-		pulse.Answered()
+	} else {
+		a.pulse.Answered()
 	}
 }
 
 // run does the work and reports how it ended. If ctx ends, nobody is waiting for a report.
 func (a *attempt) run(ctx context.Context) {
-	pulse := heartbeat.Start(a.given.Interval.D(), func(signs []events.Event) { a.tell(wire.Request{Events: signs}) })
-	defer pulse.Stop()
-	if !a.worker.Embedded {
-		pulse.Expect(a.given.Threshold.D(), func() { a.stop(errCutOff) })
-	}
-	a.pulse.Store(pulse)
 	a.cache = a.worker.caches.open(a.worker.Dir, a.job.Run)
 	defer a.worker.caches.release(a.cache)
 	a.env = &tool.Env{Host: a, Task: a.job.Task, Job: a.given}
@@ -172,7 +162,7 @@ func (a *attempt) work(ctx context.Context) (body events.Body, err error) {
 	return body, err
 }
 
-func (a *attempt) during(data events.Data, work func()) { a.pulse.Load().During(data, work) }
+func (a *attempt) during(data events.Data, work func()) { a.pulse.During(data, work) }
 
 // wait is during for time that does not count against timeout_seconds.
 func (a *attempt) wait(work func()) {

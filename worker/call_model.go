@@ -61,6 +61,7 @@ func (a *attempt) callModel(ctx context.Context, req *model.Request) error {
 		case model.Filtered:
 			return &ending{swarm.ReasonRefused, err}
 		}
+		return a.handOn(ctx, err)
 	}
 	return err
 }
@@ -130,7 +131,7 @@ func (c *modelCall) try(ctx context.Context, m *model.Model) (again bool, err er
 	}
 	var turn model.Turn
 	began := time.Now()
-	c.during(events.Data{Phase: swarm.PhaseLLM}, func() { turn, err = c.route.Call(ctx, m, &req, c.pulse.Load().Text) })
+	c.during(events.Data{Phase: swarm.PhaseLLM}, func() { turn, err = c.route.Call(ctx, m, &req, c.pulse.Text) })
 	usage := c.usage(m, &req, &turn)
 	if err == nil {
 		c.route.Answered(m, began)

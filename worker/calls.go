@@ -103,7 +103,7 @@ func (a *attempt) runTool(ctx context.Context, c *call) (value any, err error) {
 		return e
 	}
 	ctx, abandon := context.WithCancel(tool.WithCall(ctx, tool.CallInfo{
-		Number: c.number, Report: func(p tool.Progress) { a.pulse.Load().Progress(progress(p)) },
+		Number: c.number, Report: func(p tool.Progress) { a.pulse.Progress(progress(p)) },
 	}))
 	defer abandon()
 	beat := data

@@ -52,6 +52,6 @@ func (a *attempt) command(ctx context.Context) (string, error) {
 func (a *attempt) commandStep(kind events.Type, status string, body events.Body) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.unsent = append(a.unsent, a.pulse.Load().Rest()...)
+	a.unsent = append(a.unsent, a.pulse.Rest()...)
 	a.unsent = append(a.unsent, events.Event{Type: kind, Data: events.Data{Tool: commandTool, Call: 1, Status: status}, Body: &body})
 }

@@ -20,7 +20,7 @@ func (a *attempt) record(batch ...events.Event) {
 }
 
 func (a *attempt) recordLocked(batch ...events.Event) {
-	a.unsent = append(append(a.unsent, a.pulse.Load().Rest()...), batch...)
+	a.unsent = append(append(a.unsent, a.pulse.Rest()...), batch...)
 	for i := range batch {
 		a.talk.apply(&batch[i])
 	}

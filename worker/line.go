@@ -40,23 +40,26 @@ func (l *line) tell(req wire.Request) {
 // request sends until it is answered or ctx ends.
 func (l *line) request(ctx context.Context, req wire.Request) (*wire.Reply, error) {
 	req.Attempt, req.Nonce, req.Seq = l.job.Attempt, l.nonce, int(l.seq.Add(1))
-	data := events.Encode(&req)
-	wait := resendAfter
+	msg, err := l.link.Pack(ctx, l.job.Run, l.subject, events.Encode(&req))
+	if err != nil {
+		return nil, err
+	}
+	longest := resendAfter * time.Duration(1+len(msg.Data)/wire.Light) // repeats must not fill a slow link
+	wait := longest
 	if req.Claim != nil && l.signals != "" {
 		// The job may be left over from a coordinator that is just leaving, and it holds a slot meanwhile.
 		wait /= 8
 	}
 	// Repeats share an inbox, so that an answer counts however late it comes. A first small try does without: it is the usual case.
 	var inbox *nats.Subscription
-	for first := true; ; first, wait = false, min(2*wait, resendAfter) {
-		if inbox == nil && (!first || !l.link.Fits(data)) {
-			var err error
+	for first := true; ; first, wait = false, min(2*wait, longest) {
+		if inbox == nil && (!first || wire.Packed(msg) || len(msg.Data) > wire.Light) {
 			if inbox, err = l.link.NC.SubscribeSync(l.link.NC.NewInbox()); err != nil {
 				return nil, err
 			}
 			defer func() { _ = inbox.Unsubscribe() }()
 		}
-		reply, err := l.exchange(ctx, data, inbox, wait)
+		reply, err := l.exchange(ctx, msg, inbox, wait)
 		switch {
 		case err == nil && reply.Refused, req.Claim != nil && errors.Is(err, nats.ErrNoResponders):
 			return nil, errReplaced
@@ -64,7 +67,7 @@ func (l *line) request(ctx context.Context, req wire.Request) (*wire.Reply, erro
 			return nil, errors.New(reply.Error)
 		case err == nil:
 			return reply, nil
-		case wire.IsFull(err) || errors.Is(err, wire.ErrTooLarge):
+		case wire.IsFull(err):
 			return nil, err
 		}
 		if err := sleep.For(ctx, resendAfter/20); err != nil {
@@ -73,25 +76,31 @@ func (l *line) request(ctx context.Context, req wire.Request) (*wire.Reply, erro
 	}
 }
 
-func (l *line) exchange(ctx context.Context, data []byte, inbox *nats.Subscription, wait time.Duration) (*wire.Reply, error) {
-	msg, err := l.link.Pack(ctx, l.job.Run, l.subject, data)
-	if err != nil {
-		return nil, err
+func (l *line) exchange(ctx context.Context, msg *nats.Msg, inbox *nats.Subscription, wait time.Duration) (_ *wire.Reply, err error) {
+	if inbox != nil {
+		msg.Reply = inbox.Subject
+		if err := l.link.Send(ctx, msg); err != nil {
+			return nil, err
+		}
 	}
-	waiting, cancel := context.WithTimeout(ctx, wait)
+	waiting, cancel := context.WithCancel(ctx)
 	defer cancel()
+	defer time.AfterFunc(wait, func() { // the request or its answer may only be queued on a slow link
+		defer cancel()
+		began := time.Now()
+		l.link.Drained(waiting)
+		_ = sleep.For(waiting, min(time.Since(began), resendAfter))
+	}).Stop()
 	if inbox == nil {
 		msg, err = l.link.NC.RequestMsgWithContext(waiting, msg)
 	} else {
-		msg.Reply = inbox.Subject
-		if err = l.link.NC.PublishMsg(msg); err == nil {
-			msg, err = inbox.NextMsgWithContext(waiting)
-		}
+		msg, err = inbox.NextMsgWithContext(waiting)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if data, err = l.link.Unpack(ctx, l.job.Run, msg); err != nil {
+	data, err := l.link.Unpack(ctx, l.job.Run, msg)
+	if err != nil {
 		return nil, err
 	}
 	var reply wire.Reply

@@ -23,6 +23,7 @@ import (
 	"swarm/swarm/config"
 	"swarm/swarm/sleep"
 	"swarm/swarm/wire"
+	"swarm/worker/heartbeat"
 	"swarm/worker/model"
 	"swarm/worker/toolbox"
 )
@@ -60,7 +61,9 @@ type Worker struct {
 	Embedded bool
 	// RunBlobs are an embedded worker's way round the object store, which holds what it carries in memory.
 	RunBlobs events.Blobs
-	Log      zerolog.Logger
+	// Alone, if set, reports that no other worker is connected or expected.
+	Alone func() bool
+	Log   zerolog.Logger
 
 	// Joined, if set, is called once the worker can be given jobs.
 	Joined func(id string)
@@ -71,6 +74,7 @@ type Worker struct {
 	served   atomic.Int64
 	declined atomic.Value // the last reason that was logged
 	caches   caches
+	peers    peers
 	draining atomic.Bool
 	mending  atomic.Bool
 }
@@ -86,7 +90,9 @@ func (w *Worker) Run(ctx context.Context) error {
 	}
 	w.id, w.started = fmt.Sprintf("%.20s-%s", host, strings.ToLower(rand.Text()[:5])), time.Now()
 	w.Pool = cmp.Or(w.Pool, swarm.DefaultPool)
-	for subject, handler := range map[string]nats.MsgHandler{wire.SignalSubject(w.id): w.onSignal, wire.AllWorkers: w.onBroadcast} {
+	for subject, handler := range map[string]nats.MsgHandler{
+		wire.SignalSubject(w.id): w.onSignal, wire.AllWorkers: w.onBroadcast, wire.PoolSubject(w.Pool): func(msg *nats.Msg) { w.onSeek(ctx, msg) },
+	} {
 		sub, err := w.Link.NC.Subscribe(subject, handler)
 		if err != nil {
 			return err
@@ -193,11 +199,15 @@ func (w *Worker) serve(ctx context.Context, msg jetstream.Msg) {
 		_ = msg.Term()
 		return
 	}
-	if w.draining.Load() || w.OnlyRun != "" && job.Run != w.OnlyRun {
+	if !w.takes(job) {
 		pass(msg)
 		return
 	}
 	a, err := w.newAttempt(ctx, job)
+	if refusal := a.refusal(); err == nil && refusal != nil && !w.nobodyElse(job) {
+		w.seekPeer(ctx, job) // for when the job comes back
+		err = refusal
+	}
 	if err != nil {
 		a.tell(wire.Request{Decline: fmt.Sprintf("worker %s: %v", w.id, err)})
 		if why := job.Run + err.Error(); w.OnlyRun == "" && w.declined.Swap(why) != why {
@@ -209,6 +219,12 @@ func (w *Worker) serve(ctx context.Context, msg jetstream.Msg) {
 	ctx, a.stop = context.WithCancelCause(ctx)
 	defer a.stop(nil)
 	a.alive = ctx
+	// It beats from the claim on, since a long conversation may take more than the threshold to arrive.
+	a.pulse = heartbeat.Start(job.Interval.D(), func(signs []events.Event) { a.tell(wire.Request{Events: signs}) })
+	defer a.pulse.Stop()
+	if !w.Embedded {
+		a.pulse.Expect(job.Threshold.D(), func() { a.stop(errCutOff) })
+	}
 	w.attempts.Store(a.nonce, a)
 	defer w.attempts.Delete(a.nonce)
 	err = a.claim(ctx)
@@ -219,6 +235,10 @@ func (w *Worker) serve(ctx context.Context, msg jetstream.Msg) {
 		a.run(ctx)
 		w.served.Add(1)
 	}
+}
+
+func (w *Worker) takes(job wire.Job) bool {
+	return !w.draining.Load() && (w.OnlyRun == "" || job.Run == w.OnlyRun)
 }
 
 // pass hands a job back: at once while another worker is likely to take it, then ever later.
@@ -240,7 +260,7 @@ func (w *Worker) onBroadcast(msg *nats.Msg) {
 	for _, held := range w.attempts.Range {
 		if a := held.(*attempt); a.job.Run == takeover.Run && a.job.Epoch != takeover.Epoch {
 			a.stop(errReplaced)
-		} else if a.pulse.Load() != nil {
+		} else {
 			busy++
 		}
 	}

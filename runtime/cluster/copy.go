@@ -135,7 +135,7 @@ func (c *Copy) read(ctx context.Context) (msg jetstream.Msg, err error) {
 			Replicas: 1, MemoryStorage: true, InactiveThreshold: 5 * time.Second,
 		})
 		if err == nil {
-			c.messages, err = reader.Messages(jetstream.PullMaxBytes(int(8 * c.run.cluster.NC.MaxPayload())))
+			c.messages, err = reader.Messages(jetstream.PullMaxBytes(pieceSize))
 		}
 		if err != nil {
 			<-ctx.Done()

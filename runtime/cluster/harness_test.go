@@ -139,6 +139,66 @@ type relay struct {
 	down, deaf atomic.Bool
 	conns      sync.Map
 	carried    atomic.Int64 // bytes, both ways
+	in, out    throttle
+}
+
+// throttle is one direction of a link, which all its connections share.
+type throttle struct {
+	mu    sync.Mutex
+	rate  int // bytes a second; 0 for no limit
+	delay time.Duration
+	free  time.Time
+}
+
+// slow makes the link carry rate bytes a second each way, each after delay.
+func (r *relay) slow(rate int, delay time.Duration) *relay {
+	for _, way := range []*throttle{&r.in, &r.out} {
+		way.mu.Lock()
+		way.rate, way.delay = rate, delay
+		way.mu.Unlock()
+	}
+	return r
+}
+
+// admit waits for n bytes to leave, and returns when they arrive.
+func (t *throttle) admit(n int) time.Time {
+	t.mu.Lock()
+	if now := time.Now(); t.free.Before(now) {
+		t.free = now
+	}
+	if t.rate > 0 {
+		t.free = t.free.Add(time.Duration(n) * time.Second / time.Duration(t.rate))
+	}
+	left, arrives := t.free, t.free.Add(t.delay)
+	t.mu.Unlock()
+	time.Sleep(time.Until(left))
+	return arrives
+}
+
+func (t *throttle) copy(to io.Writer, from io.Reader) {
+	type packet struct {
+		data    []byte
+		arrives time.Time
+	}
+	wire := make(chan packet, 256)
+	go func() {
+		defer close(wire)
+		_, _ = io.Copy(writerFunc(func(p []byte) (int, error) {
+			wire <- packet{slices.Clone(p), t.admit(len(p))}
+			return len(p), nil
+		}), from)
+	}()
+	for p := range wire {
+		time.Sleep(time.Until(p.arrives))
+		if _, err := to.Write(p.data); err != nil {
+			break
+		}
+	}
+	go func() {
+		for range wire { // until the caller has closed the connection
+			continue
+		}
+	}()
 }
 
 func startRelay(t testing.TB, nodes ...*node) *relay {
@@ -175,13 +235,13 @@ func (r *relay) carry(client net.Conn, address string) {
 		return
 	}
 	go func() {
-		_, _ = io.Copy(writerFunc(func(p []byte) (int, error) {
+		r.out.copy(writerFunc(func(p []byte) (int, error) {
 			r.carried.Add(int64(len(p)))
 			return server.Write(p)
 		}), client)
 		_ = server.Close()
 	}()
-	_, _ = io.Copy(writerFunc(func(p []byte) (int, error) {
+	r.in.copy(writerFunc(func(p []byte) (int, error) {
 		if r.deaf.Load() {
 			return len(p), nil
 		}

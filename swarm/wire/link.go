@@ -27,8 +27,10 @@ const (
 type Link struct {
 	NC       *nats.Conn
 	JS       jetstream.JetStream
-	Replicas int // of the streams that this end creates
+	Replicas int  // of the streams that this end creates
+	Near     bool // both ends are on this machine, so a message may be as large as the server allows
 
+	window    *window
 	transfers singleflight.Group
 	stores    sync.Map // by run
 }
@@ -36,15 +38,18 @@ type Link struct {
 // NewLink wraps a connection.
 func NewLink(nc *nats.Conn) (*Link, error) {
 	js, err := jetstream.New(nc)
-	return &Link{NC: nc, JS: js, Replicas: 1}, err
+	return &Link{NC: nc, JS: js, Replicas: 1, window: newWindow()}, err
 }
 
 // Persist repeats an operation that NATS may fail while a node restarts or a
 // leader is elected. It returns at once with an error that time will not mend.
 func Persist(ctx context.Context, operation func() error) error {
-	for began := time.Now(); ; {
+	for failed := (time.Time{}); ; {
 		err := operation()
-		if err == nil || time.Since(began) >= patienceFor(err) {
+		if failed.IsZero() { // patience counts from here, since a large transfer may itself take longer
+			failed = time.Now()
+		}
+		if err == nil || time.Since(failed) >= patienceFor(err) {
 			return err
 		}
 		if ended := sleep.For(ctx, 100*time.Millisecond); ended != nil {

@@ -15,7 +15,7 @@ import (
 )
 
 // Protocol changes whenever these messages do.
-const Protocol = 2
+const Protocol = 3
 
 // Job is an offer of work.
 type Job struct {
@@ -26,6 +26,10 @@ type Job struct {
 	Models   []string `json:"models,omitempty"`
 	Tools    []string `json:"tools,omitempty"`
 	Command  bool     `json:"command,omitzero"`
+	Priced   bool     `json:"priced,omitzero"` // the run has a dollar budget
+
+	Interval  yamlfile.Duration `json:"interval"` // of heartbeats
+	Threshold yamlfile.Duration `json:"threshold"`
 }
 
 // Request is from a worker to the coordinator. With no Seq it needs no answer.
@@ -121,10 +125,8 @@ type Signal struct {
 
 // Assignment is all that an attempt needs.
 type Assignment struct {
-	Agent     swarm.Agent       `json:"agent"`
-	Interval  yamlfile.Duration `json:"interval"`
-	Threshold yamlfile.Duration `json:"threshold"`
-	Steps     []events.Event    `json:"steps,omitempty"` // the prompt, then what earlier attempts did
+	Agent swarm.Agent    `json:"agent"`
+	Steps []events.Event `json:"steps,omitempty"` // the prompt, then what earlier attempts did
 
 	Files    events.Files            `json:"files,omitempty"`    // the task's own, as of the last step
 	Inputs   string                  `json:"inputs,omitzero"`    // hash of the run's inputs, as events.Files

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,17 +24,15 @@ const (
 
 	// objectHeader names the object that stands in for an oversized message.
 	objectHeader = "Swarm-Object"
-
-	// A download may take transferGrace, and a second for each slowestRate bytes.
-	transferGrace = 10 * time.Second
-	slowestRate   = 256 << 10
 )
 
 // Bucket names a run's object store.
 func Bucket(run string) string { return "swarm-" + run }
 
 // Fits reports whether data can be one message.
-func (l *Link) Fits(data []byte) bool { return int64(len(data)) < l.NC.MaxPayload()-1024 }
+func (l *Link) Fits(data []byte) bool {
+	return int64(len(data)) < l.NC.MaxPayload()-1024 && (l.Near || len(data) <= chunkSize)
+}
 
 // Pack makes a message of data, through the object store if it does not fit.
 func (l *Link) Pack(ctx context.Context, run, subject string, data []byte) (*nats.Msg, error) {
@@ -44,7 +43,7 @@ func (l *Link) Pack(ctx context.Context, run, subject string, data []byte) (*nat
 		return nil, ErrTooLarge
 	}
 	hash := events.Hash(data)
-	return &nats.Msg{Subject: subject, Header: nats.Header{objectHeader: {hash}}}, l.put(ctx, run, hash, bytes.NewReader(data))
+	return &nats.Msg{Subject: subject, Header: nats.Header{objectHeader: {hash}}}, l.put(ctx, run, hash, bytes.NewReader(data), int64(len(data)))
 }
 
 // ErrTooLarge is returned for a message that no receiver would take.
@@ -61,7 +60,7 @@ func (l *Link) Unpack(ctx context.Context, run string, msg *nats.Msg) ([]byte, e
 	hash := msg.Header.Get(objectHeader)
 	data, err := l.transfer(ctx, "unpack", run, hash, func(store *bucket) (any, error) {
 		var data []byte
-		err := store.read(ctx, hash, func(object io.Reader) (_ string, err error) {
+		err := l.read(ctx, store, hash, func(object io.Reader) (_ string, err error) {
 			data, err = io.ReadAll(io.LimitReader(object, maxPacked))
 			return events.Hash(data), err
 		})
@@ -80,45 +79,42 @@ func (l *Link) Upload(ctx context.Context, run string, from events.Blobs, hash s
 		return err
 	}
 	defer file.Close()
-	return l.put(ctx, run, hash, file)
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	return l.put(ctx, run, hash, file, info.Size())
 }
 
-func (l *Link) put(ctx context.Context, run, hash string, content io.ReadSeeker) error {
+func (l *Link) put(ctx context.Context, run, hash string, content io.ReaderAt, size int64) error {
 	_, err := l.transfer(ctx, "put", run, hash, func(store *bucket) (any, error) {
 		if whole, err := l.isWhole(ctx, store, hash); whole || err != nil {
 			return nil, err
 		}
-		if _, err := content.Seek(0, io.SeekStart); err != nil {
-			return nil, err
-		}
-		return store.Put(ctx, jetstream.ObjectMeta{Name: hash}, &paced{Reader: content, settle: func() error {
-			// Answered only after the chunks before it; each replaces the last.
-			_, err := l.JS.PublishMsg(ctx, &nats.Msg{Subject: chunkSubject(Bucket(run), "pace"), Header: nats.Header{jetstream.MsgRollup: {jetstream.MsgRollupSubject}}})
-			return err
-		}})
+		step, left, leave := &io.LimitedReader{R: io.NewSectionReader(content, 0, size)}, size, func() {}
+		defer func() { leave() }()
+		return store.Put(ctx, jetstream.ObjectMeta{Name: hash, Opts: &jetstream.ObjectMetaOptions{ChunkSize: chunkSize}}, readerFunc(func(buf []byte) (_ int, err error) {
+			if step.N == 0 && left > 0 {
+				if left < size { // answered only after the chunks before it; each replaces the last
+					_, err = l.JS.PublishMsg(ctx, &nats.Msg{Subject: chunkSubject(Bucket(run), "pace"), Header: nats.Header{jetstream.MsgRollup: {jetstream.MsgRollupSubject}}})
+				}
+				if leave(); err != nil {
+					return 0, err
+				}
+				if step.N, leave, err = l.window.enter(ctx, left); err != nil {
+					return 0, err
+				}
+				left -= step.N
+			}
+			return step.Read(buf)
+		}))
 	})
 	return err
 }
 
-// paced keeps a Put from running ahead of the stream, which drops what it cannot buffer.
-type paced struct {
-	io.Reader
-	settle func() error
-	ahead  int
-}
+type readerFunc func([]byte) (int, error)
 
-func (p *paced) Read(buf []byte) (int, error) {
-	const window = 4 << 20
-	if p.ahead >= window {
-		if err := p.settle(); err != nil {
-			return 0, err
-		}
-		p.ahead = 0
-	}
-	n, err := p.Reader.Read(buf)
-	p.ahead += n
-	return n, err
-}
+func (r readerFunc) Read(buf []byte) (int, error) { return r(buf) }
 
 // isWhole counts an object's chunks, since a Put that failed can leave its name without them.
 func (l *Link) isWhole(ctx context.Context, store *bucket, hash string) (bool, error) {
@@ -148,7 +144,7 @@ func (l *Link) Download(ctx context.Context, run string, to events.Blobs, hash s
 		return nil
 	}
 	_, err := l.transfer(ctx, to.Dir, run, hash, func(store *bucket) (any, error) {
-		return nil, store.read(ctx, hash, func(object io.Reader) (string, error) {
+		return nil, l.read(ctx, store, hash, func(object io.Reader) (string, error) {
 			file, err := to.Copy(object)
 			return file.Hash, err
 		})
@@ -163,36 +159,75 @@ type bucket struct {
 }
 
 // read hands an object to take, which returns the hash of what it read.
-func (b *bucket) read(ctx context.Context, hash string, take func(io.Reader) (string, error)) error {
+func (l *Link) read(ctx context.Context, b *bucket, hash string, take func(io.Reader) (string, error)) error {
 	info, err := b.GetInfo(ctx, hash)
 	if err != nil {
 		return err
 	}
-	// Without a deadline the client allows five seconds, whatever the size.
-	ctx, cancel := context.WithTimeout(ctx, transferGrace+time.Duration(info.Size/slowestRate)*time.Second)
-	defer cancel()
-	object, err := b.open(ctx, info)
-	if err != nil {
-		return err
-	}
-	defer object.Close()
-	got, err := take(object)
+	object := &chunks{stream: b.stream, subject: chunkSubject(info.Bucket, info.NUID), left: int64(info.Size)}
+	defer object.close(ctx)
+	got, err := take(readerFunc(func(buf []byte) (int, error) {
+		if object.arrived.Len() == 0 && object.left > 0 {
+			if err := object.pull(ctx, l.window); err != nil {
+				return 0, err
+			}
+		}
+		return object.arrived.Read(buf)
+	}))
 	if err == nil && got != hash {
 		return Final(errors.New("it has other content than its name says"))
 	}
 	return err
 }
 
-// open reads a single chunk directly. Get would make a consumer, which a cluster must agree on.
-func (b *bucket) open(ctx context.Context, info *jetstream.ObjectInfo) (io.ReadCloser, error) {
-	if info.Chunks != 1 {
-		return b.Get(ctx, info.Name)
-	}
-	chunk, err := b.stream.GetLastMsgForSubject(ctx, chunkSubject(info.Bucket, info.NUID))
+// chunks reads an object at the link's pace. The store's own Get has the server send megabytes ahead.
+type chunks struct {
+	stream   jetstream.Stream
+	subject  string
+	left     int64
+	consumer jetstream.Consumer
+	arrived  bytes.Buffer
+}
+
+func (c *chunks) pull(ctx context.Context, w *window) error {
+	n, leave, err := w.enter(ctx, c.left)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return io.NopCloser(bytes.NewReader(chunk.Data)), nil
+	defer leave()
+	ctx, cancel := context.WithTimeout(ctx, stepPatience)
+	defer cancel()
+	if c.consumer == nil && c.left <= chunkSize { // without a consumer, which a cluster must agree on
+		chunk, err := c.stream.GetLastMsgForSubject(ctx, c.subject)
+		if err == nil {
+			c.arrived, c.left = *bytes.NewBuffer(chunk.Data), 0
+		}
+		return err
+	}
+	if c.consumer == nil {
+		if c.consumer, err = c.stream.CreateConsumer(ctx, jetstream.ConsumerConfig{
+			FilterSubject: c.subject, AckPolicy: jetstream.AckNonePolicy, Replicas: 1, MemoryStorage: true, InactiveThreshold: Patience,
+		}); err != nil {
+			return err
+		}
+	}
+	batch, err := c.consumer.Fetch(int((n+chunkSize-1)/chunkSize), jetstream.FetchContext(ctx))
+	if err != nil {
+		return err
+	}
+	for chunk := range batch.Messages() {
+		c.arrived.Write(chunk.Data())
+	}
+	if c.left -= n; int64(c.arrived.Len()) < n {
+		return cmp.Or(batch.Error(), nats.ErrTimeout)
+	}
+	return nil
+}
+
+func (c *chunks) close(ctx context.Context) {
+	if c.consumer != nil {
+		go func() { _ = c.stream.DeleteConsumer(context.WithoutCancel(ctx), c.consumer.CachedInfo().Name) }() // or it expires
+	}
 }
 
 // transfer persists with move, which callers that want the same thing at once share.

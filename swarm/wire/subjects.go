@@ -32,6 +32,9 @@ func ControlSubject(run string) string { return "_swarm.control." + run }
 // SignalSubject reaches a worker.
 func SignalSubject(worker string) string { return "_swarm.worker." + worker }
 
+// PoolSubject reaches a pool's workers with a Job. Those that could do it answer.
+func PoolSubject(pool string) string { return "_swarm.pool." + pool }
+
 // AllWorkers reaches every worker, with a Takeover or, if a reply is asked for, a roll call.
 const AllWorkers = "_swarm.workers"
 

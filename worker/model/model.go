@@ -90,9 +90,10 @@ type Model struct {
 	Price    *swarm.Price // the worst case; nil if unknown
 	Rate     swarm.Rate
 
-	credentials string // its base URL and key
-	tariff      *tariff
-	health      *health // of its provider
+	endpoint string // the same on the workers that call the same server
+	key      string
+	tariff   *tariff
+	health   *health // of its provider
 }
 
 // Cost is what u comes to in dollars, or nil for a model without a price.

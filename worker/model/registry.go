@@ -60,7 +60,7 @@ func (r *Registry) Get(ref string) (*Model, error) {
 	case strings.ContainsFunc(s.key, func(c rune) bool { return c < ' ' || c > '~' }):
 		return nil, fmt.Errorf("%s holds a line break or another character that no key has", s.KeyEnv)
 	default:
-		m.Streamer, m.credentials = newClient(r.http, s, m.health), s.base.String()+"\n"+s.key
+		m.Streamer, m.endpoint, m.key = newClient(r.http, s, m.health), endpointOf(s.base), s.key
 	}
 	r.models[ref] = m
 	return m, nil

@@ -200,7 +200,7 @@ func (r *Route) refused(m *Model, fault *Error) {
 func (r *Route) backOff(m *Model, began time.Time, fault *Error) {
 	since, until := m.health.strike(r.run, m, fault, began)
 	if fault.Kind != Unreachable { // that may be this machine's own trouble
-		r.share(swarm.Subject{Provider: m.Provider, Model: m.Name}, fault, time.Until(until))
+		r.share(swarm.Subject{Provider: m.Provider, Model: m.Name, Endpoint: mark(r.run, m.endpoint)}, fault, time.Until(until))
 	}
 	t := r.trial(m)
 	t.failures++

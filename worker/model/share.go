@@ -3,18 +3,38 @@ package model
 import (
 	"context"
 	"net/http/httptrace"
+	"net/url"
+	"os"
+	"slices"
 	"time"
 
 	"swarm/events"
 	"swarm/swarm"
+	"swarm/swarm/wire"
 )
 
 // This file carries what one call finds out to the calls of other workers, and to those that are still connecting.
 
-// account tells workers that use the same key at the same endpoint from those that do not.
-// It is too short to give the key away, and differs from run to run.
-func (m *Model) account(run string) string {
-	return events.Hash([]byte(run + "\n" + m.credentials))[:8]
+// endpointOf tells servers apart. A loopback address is another one on each machine.
+func endpointOf(base *url.URL) string {
+	if !wire.IsLoopback(base.Hostname()) {
+		return base.String()
+	}
+	machine, _ := os.Hostname()
+	return machine + " " + base.String()
+}
+
+// mark lets workers compare a secret. It is too short to give that away, and differs from run to run.
+func mark(run, secret string) string { return events.Hash([]byte(run + "\n" + secret))[:8] }
+
+func (m *Model) account(run string) string { return mark(run, m.endpoint+"\n"+m.key) }
+
+// Refusal is why the run can call none of models from this worker, or nil.
+func Refusal(models []*Model, run string) error {
+	if len(models) == 0 || slices.ContainsFunc(models, func(m *Model) bool { return m.health.denial(run, m) == nil }) {
+		return nil
+	}
+	return NewRoute(models, run).denials()
 }
 
 // deny has the run make no further call to m or, with all, to its provider, on any worker with this key.
@@ -45,7 +65,7 @@ func (m *Model) Heed(run string, t swarm.Trouble) {
 	h, cause, left := m.health, &Error{Kind: Kind(t.Reason), Text: t.Text}, swarm.Seconds(t.LeftS)
 	switch now := time.Now(); {
 	case t.Provider != m.Provider:
-	case t.Account == "":
+	case t.Endpoint == mark(run, m.endpoint):
 		h.hear(t.Model, &pause{cause: cause, at: now.Add(-swarm.Seconds(t.AgeS)), until: now.Add(left)})
 	case t.Account != m.account(run):
 	case t.Model == "":
