@@ -12,7 +12,7 @@ import (
 // NeedsBody reports whether Apply reads the body of such an event, so that a
 // reference must be inflated first.
 func NeedsBody(t events.Type) bool {
-	return !t.IsSign() && t != events.TaskStarted && (!t.IsStep() || t == events.ToolResult)
+	return !t.IsSign() && t != events.TaskStarted && (!t.IsStep() || t == events.ToolResult || t == events.AgentNote)
 }
 
 // Apply folds one event into the state. Types that it does not know are passed over.
@@ -135,7 +135,7 @@ func (s *State) applyWork(t *Task, e *events.Event) {
 		if e.Data.From == "" {
 			s.Turns++
 		}
-	case events.ToolResult:
+	case events.ToolResult, events.AgentNote:
 		t.Files = t.Files.With(e.Content().Files)
 	case events.DataFetched:
 		s.Fetched[e.Content().Text] = e.Content().Whole

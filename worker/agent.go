@@ -89,7 +89,9 @@ func (a *attempt) advise() {
 		return
 	}
 	if news := a.env.News(); len(news) > 0 {
-		a.note(swarm.NoteNews, strings.Join(news, "\n"))
+		// A command's end goes on record with its files. If they cannot be kept, the next call that saves says why.
+		files, _ := a.env.Workspace.Preview()
+		a.record(events.Event{Type: events.AgentNote, Data: events.Data{Reason: swarm.NoteNews}, Body: &events.Body{Text: strings.Join(news, "\n"), Files: files}})
 	}
 	if c.toolsOff || c.warned || len(a.tools) == 0 && c.rounds == 0 {
 		return

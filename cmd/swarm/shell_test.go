@@ -124,6 +124,37 @@ func TestShellCallInFlightIsRolledBackAndNotRepeated(t *testing.T) {
 	swarmtest.Contains(t, p.Events(events.AgentNote)[0].Body.Text, "background commands have ended")
 }
 
+func TestFilesOfAnAnnouncedEndingSurviveACrash(t *testing.T) {
+	t.Parallel()
+	needSandbox(t, "")
+	told, killed := make(chan struct{}, 1), make(chan struct{})
+	m := swarmtest.NewModel(t, func(c *swarmtest.Call) swarmtest.Reply {
+		switch {
+		case c.Turn() == 0:
+			return swarmtest.Tool("background_run", "command", "sleep 0.5; echo 42 > made; touch $(seq 1000)") // too many to list in the log itself
+		case strings.Contains(c.Last(), "has been resumed"):
+			return swarmtest.Reply{Text: "Done."}
+		case strings.Contains(c.Last(), "command has ended"):
+			told <- struct{}{}
+			<-killed
+		}
+		time.Sleep(100 * time.Millisecond) // it polls with a tool that saves nothing
+		return swarmtest.Tool("calculate", "expression", fmt.Sprint(c.Turn()))
+	})
+	p := swarmtest.NewProject(t, "task.yaml", toolTask("max_iterations: 200, tools: [background_run, calculate]")).Use(m)
+	run := p.Start("run", "task.yaml")
+	select {
+	case <-told:
+	case <-run.Done():
+		t.Fatal("the ending was not announced")
+	}
+	run.Kill()
+	close(killed)
+	if p.Run(0, "resume"); p.Read(".swarm/latest/artifacts/t/made") != "42\n" {
+		t.Error("the command's file was lost")
+	}
+}
+
 func TestShellEndingIsAnnouncedAndOnlySuccessIsASource(t *testing.T) {
 	t.Parallel()
 	p := shellProject(t, swarmtest.Tool("bash", "command", "echo 1").And("bash", "command", "echo 2; false").

@@ -44,9 +44,10 @@ func stampOf(info fs.FileInfo) stamp {
 // survey is what is known of the task's folder since the last snapshot.
 type survey struct {
 	stamps   map[string]stamp
-	trusted  bool     // nothing but Write has changed the folder, and each file has one name
-	written  []string // by Write
-	commands int      // that are running
+	trusted  bool         // nothing but Write has changed the folder, and each file has one name
+	written  []string     // by Write
+	commands int          // that are running
+	early    events.Files // what Preview gave
 }
 
 // Lend says that a command may change the task's files, until done is called.
@@ -82,7 +83,12 @@ func openPlain(root *os.Root, name string, flag int) (*os.File, error) {
 
 // Snapshot returns what changed in the task's own folder since the last one,
 // and has the new content in the cache. Only regular files count: links are not followed.
-func (w *Workspace) Snapshot() (events.Files, error) {
+func (w *Workspace) Snapshot() (events.Files, error) { return w.snapshot(false) }
+
+// Preview is a Snapshot whose changes the next one gives again, so that each file is also on record as some call's.
+func (w *Workspace) Preview() (events.Files, error) { return w.snapshot(true) }
+
+func (w *Workspace) snapshot(preview bool) (events.Files, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.dir == "" || w.closed {
@@ -123,7 +129,14 @@ func (w *Workspace) Snapshot() (events.Files, error) {
 		w.stamps = found
 	}
 	w.files, w.written, w.trusted = w.files.With(changes), nil, w.commands == 0 && !aliased
-	return changes, nil
+	all := events.Files{}
+	maps.Copy(all, w.early)
+	maps.Copy(all, changes)
+	if w.early = nil; preview {
+		w.early = all
+		return changes, nil
+	}
+	return all, nil
 }
 
 // look stamps all files, or with partial those that were written, and checks the limits.

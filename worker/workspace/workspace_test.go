@@ -94,7 +94,7 @@ func TestACopyOfTheInputsIsHandedOnUnlessItChanged(t *testing.T) {
 func TestSnapshotsFollowTheFolder(t *testing.T) {
 	open, old := withInput(t), time.Now().Add(-time.Hour)
 	rapid.Check(t, func(t *rapid.T) {
-		w, journal := open(), events.Files{}
+		w, journal, calls := open(), events.Files{}, events.Files{}
 		defer w.Close()
 		dir, err := w.OwnDir(t.Context())
 		must(err)
@@ -118,7 +118,8 @@ func TestSnapshotsFollowTheFolder(t *testing.T) {
 			"link":    command(func(t *rapid.T) error { return os.Link(place(t), place(t)) }),
 			"symlink": command(func(t *rapid.T) error { return os.Symlink(names.Draw(t, "target"), place(t)) }),
 			"": func(t *rapid.T) {
-				changes, err := w.Snapshot()
+				preview := rapid.Bool().Draw(t, "preview")
+				changes, err := w.snapshot(preview)
 				must(err)
 				want := events.Files{}
 				must(filepath.WalkDir(filepath.Join(dir, Own), func(name string, entry fs.DirEntry, err error) error {
@@ -129,6 +130,9 @@ func TestSnapshotsFollowTheFolder(t *testing.T) {
 				}))
 				if !maps.Equal(journal.With(changes), want) {
 					t.Fatalf("the journal has %v, and the folder %v", journal, want)
+				}
+				if !preview && !maps.Equal(calls.With(changes), want) {
+					t.Fatalf("without the previews the journal has %v, and the folder %v", calls, want)
 				}
 			},
 		})
