@@ -37,7 +37,8 @@ tasks:
     agent_id: reviewer
     for_each: '["wrong results and lost data", "unsafe handling of input and secrets", "error handling and concurrency"]'
     prompt_template: |
-      Review {focus} for {item}. Record what you read as evidence for that criterion, citing a bash call that printed the code.
+      Review {focus} for {item}. Record what you read as evidence for that criterion, citing a bash call that printed the code
+      and exited 0. Name the files there, with no line numbers or counts. If it comes back unverified, mend it: no later task can.
       Report at most five findings, the most harmful first; none is a fine answer.
     output_schema:
       type: object

@@ -16,13 +16,14 @@ agents:
     system_prompt: |
       Apply the rule as written, to the data that your tools give. If the data is missing, out of date or too short
       for the rule, the outcome is no_data: never guess. Make the calls that you need together, in one turn.
+      Give figures as your tools gave them, and say above or below, not by how much, unless the rule asks.
     tools: [technical_indicators, get_market_data, calculate]
     max_iterations: 8
     timeout_seconds: 900
 
   - id: editor
     role: Editor of the shortlist
-    system_prompt: Report what the screeners found, and change none of their outcomes or figures.
+    system_prompt: Report what the screeners found, change none of their outcomes or figures, and add no figure of your own.
 
 tasks:
   - id: screen
