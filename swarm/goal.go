@@ -87,7 +87,7 @@ func (s *State) applyGoal(e *events.Event) error {
 		next := &GoalState{}
 		err := events.Decode(e.Content().Detail, next)
 		next.Evidence, next.Audit = s.Goal.Evidence, append(s.Goal.Audit, next.Audit...)
-		s.Goal = next
+		s.setGoal(next)
 		return err
 	case t == nil:
 	case e.Type == events.TaskStarted && e.Body != nil:
@@ -125,7 +125,7 @@ func (s *State) applySnapshot(e *events.Event) error {
 		s.pursuit.before, s.pursuit.held = s.effort(), nil
 		clear(s.pursuit.baseline)
 	}
-	s.Goal = g
+	s.setGoal(g)
 	return nil
 }
 

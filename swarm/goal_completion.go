@@ -24,7 +24,7 @@ func (s *Scheduler) HoldCompletion(t *Task, c Completion) {
 	})
 }
 
-// applyCompletion drops a completion with its conversation, and when someone decides on another status.
+// applyCompletion drops a completion with its conversation.
 func (p *pursuit) applyCompletion(t *Task, e *events.Event) error {
 	switch {
 	case e.Type == events.GoalCompletionHeld && t != nil:
@@ -32,10 +32,18 @@ func (p *pursuit) applyCompletion(t *Task, e *events.Event) error {
 		return events.Decode(e.Content().Detail, &p.held[len(p.held)-1])
 	case e.Data.Clean:
 		p.held = slices.DeleteFunc(p.held, func(c Completion) bool { return c.task == t })
-	case e.Type == events.GoalUpdated && e.Data.Reason == events.ByModel && e.Data.Status != events.GoalActive:
-		p.held = nil
 	}
 	return nil
+}
+
+// setGoal takes the goal's next state, and drops the completions if a model has since asked for another
+// status. Only its step shows that one asked for active, which a goal with a held completion already is.
+func (s *State) setGoal(next *GoalState) {
+	if was := s.Goal; was != nil && next.StatusBy == events.ByModel &&
+		(next.StatusStep != "" && next.StatusStep != was.StatusStep || next.Status != was.Status && next.Status != events.GoalActive) {
+		s.pursuit.held = nil
+	}
+	s.Goal = next
 }
 
 // HeldCompletion is the latest completion that still stands, or nil.

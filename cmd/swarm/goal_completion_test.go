@@ -125,6 +125,7 @@ func TestGoalCompletionFallsWithWhatItRestsOn(t *testing.T) {
 		then        st.Reply
 	}{
 		"a later status": {"own", events.GoalBlocked, st.Tool("update_research_goal_status", "status", "blocked")},
+		"taken back":     {"own", events.GoalActive, st.Tool("update_research_goal_status", "status", "active", "recap", "It is not met after all")},
 		"a failed item":  {`own, for_each: '["x", "y"]', max_failures: 1`, events.GoalActive, st.Reply{Status: 400}},
 	} {
 		t.Run(name, func(t *testing.T) {
