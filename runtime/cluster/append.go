@@ -22,29 +22,63 @@ var ErrFenced = errors.New("another coordinator has taken the run over")
 // Append commits lines after the last message that r has seen, in one piece,
 // once the blobs that they refer to are in the object store. owner is unique to the coordinator.
 func (r *Run) Append(ctx context.Context, owner string, lines []byte, blobs events.Blobs, hashes []string) error {
-	err := r.move(hashes, func(hash string) error { return r.cluster.Upload(ctx, r.ID, blobs, hash) })
-	if err != nil {
-		return r.failed(err)
+	var msg *nats.Msg
+	err := r.renewing(ctx, owner, func(ctx context.Context) error {
+		err := r.move(hashes, func(hash string) error { return r.cluster.Upload(ctx, r.ID, blobs, hash) })
+		if err == nil {
+			msg, err = r.cluster.Pack(ctx, r.ID, wire.LogSubject(r.ID), lines)
+		}
+		return err
+	})
+	if err == nil {
+		err = r.commit(ctx, owner, msg)
 	}
-	msg, err := r.cluster.Pack(ctx, r.ID, wire.LogSubject(r.ID), lines)
+	return r.failed(err)
+}
+
+// renewing keeps the lease with empty commits while upload runs, which on a slow link may outlast it.
+func (r *Run) renewing(ctx context.Context, owner string, upload func(context.Context) error) error {
+	threshold, err := thresholdOf(r.stream.CachedInfo())
 	if err != nil {
-		return r.failed(err)
+		return err
 	}
+	if r.at == 0 { // there is no lease yet
+		return upload(ctx)
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	done := make(chan error)
+	go func() { done <- upload(ctx) }()
+	for {
+		select {
+		case err := <-done:
+			return err
+		case <-time.After(threshold / 3):
+			if err := r.commit(ctx, owner, &nats.Msg{Subject: wire.LogSubject(r.ID)}); err != nil {
+				cancel()
+				<-done
+				return err
+			}
+		}
+	}
+}
+
+func (r *Run) commit(ctx context.Context, owner string, msg *nats.Msg) error {
 	if msg.Header == nil {
 		msg.Header = nats.Header{}
 	}
 	msg.Header.Set(ownerHeader, owner)
 	wait := 500 * time.Millisecond
-	err = wire.Persist(ctx, func() error {
+	err := wire.Persist(ctx, func() error {
 		ctx, cancel := context.WithTimeout(ctx, wait)
 		defer cancel()
-		wait = min(2*wait, askFor+time.Duration(len(lines)>>16)*time.Second)
+		wait = min(2*wait, askFor+time.Duration(len(msg.Data)>>16)*time.Second)
 		return r.publish(ctx, msg)
 	})
 	if err == nil {
 		r.at++
 	}
-	return r.failed(err)
+	return err
 }
 
 // publish can be repeated: only one message can follow r.at. If it is told that

@@ -81,15 +81,20 @@ func (r *Run) Lease(ctx context.Context) (Lease, error) {
 		return Lease{}, r.failed(err)
 	}
 	lease := Lease{Message: info.State.LastSeq, Silent: info.TimeStamp.Sub(info.State.LastTime)}
-	if lease.Threshold, err = time.ParseDuration(info.Config.Metadata[metaThreshold]); err != nil {
+	if lease.Threshold, err = thresholdOf(info); err != nil {
 		return Lease{}, r.failed(err)
 	}
 	lines, owner, err := r.message(ctx, lease.Message)
-	if err == nil {
+	lease.Owner, lease.Last.Timestamp = owner, info.State.LastTime
+	if err == nil && len(lines) > 0 { // a renewal has none
 		lines = bytes.TrimSuffix(lines, []byte("\n"))
-		lease.Owner, err = owner, events.Decode(lines[bytes.LastIndexByte(lines, '\n')+1:], &lease.Last)
+		err = events.Decode(lines[bytes.LastIndexByte(lines, '\n')+1:], &lease.Last)
 	}
 	return lease, r.failed(err)
+}
+
+func thresholdOf(info *jetstream.StreamInfo) (time.Duration, error) {
+	return time.ParseDuration(info.Config.Metadata[metaThreshold])
 }
 
 // First returns the run's first event, without a body that is a blob.

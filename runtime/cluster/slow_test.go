@@ -77,6 +77,30 @@ func TestALongConversationIsResumedOverASlowLink(t *testing.T) {
 	equal(t, "turns", turnsOf(m), "[1]")
 }
 
+func TestTheLeaseHoldsWhileACommitCrossesASlowLink(t *testing.T) {
+	t.Parallel()
+	n, open := startNode(t, ""), make(chan struct{})
+	m := swarmtest.NewModel(t, func(c *call) reply {
+		select {
+		case <-open:
+		case <-c.Context.Done():
+		}
+		return reply{Text: prose(3 << 20)}
+	})
+	startWorker(t, m, "--nats", n.url())
+	link := startRelay(t, n)
+	link.out.mu.Lock()
+	link.out.rate = slowRate
+	link.out.mu.Unlock()
+	run := swarmtest.NewProject(t, "task.yaml", team(1, patient)).Start("run", "task.yaml", "--nats", link.url, "--no-local-worker")
+	elsewhere := swarmtest.NewProject(t)
+	tail := elsewhere.Start("tail", runID(t, run), "--nats", n.url())
+	close(open)
+	tail.Exits(0)
+	run.Exits(0)
+	elsewhere.Run(0, "verify", "--nats", n.url())
+}
+
 func TestACoordinatorAndAReaderWorkOverASlowLink(t *testing.T) {
 	t.Parallel()
 	n := startNode(t, "")
