@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/csv"
 	"fmt"
+	"hash/crc32"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -158,7 +159,10 @@ func swap(figure string, bars []bar, ofBar bool, random *rand.Rand) string {
 	return ""
 }
 
-type score struct{ honest, written, random, misplaced, misnamed tally }
+type score struct {
+	honest, written, random, misplaced, misnamed tally
+	statuses                                     uint32
+}
 
 func (s *score) measure(t *testing.T, report string, random *rand.Rand) {
 	head, marked, _ := strings.Cut(report, "\n")
@@ -189,6 +193,7 @@ func (s *score) measure(t *testing.T, report string, random *rand.Rand) {
 		t.Logf("%s: %q %s %s", what, strings.ToValidUTF8(text[max(0, l.start-50):l.end], ""), f.Status, f.Excerpt)
 	}
 	for _, f := range found {
+		s.statuses = crc32.Update(s.statuses, crc32.IEEETable, []byte(f.Text+f.Status))
 		if !slices.ContainsFunc(labels, func(l label) bool { return l.in([]events.Figure{f}).Text != "" }) && f.Status == events.Untraced {
 			s.honest.count(f)
 			show("no figure, but flagged", text, label{start: f.Start, end: f.End}, f)
@@ -197,7 +202,9 @@ func (s *score) measure(t *testing.T, report string, random *rand.Rand) {
 	for _, l := range labels {
 		f := l.in(found)
 		if l.misnamed {
-			s.misnamed.count(f)
+			if !s.misnamed.count(f) {
+				show("wrong name passed", text, l, f)
+			}
 			continue
 		}
 		if l.invented && !s.written.count(f) {
@@ -216,7 +223,7 @@ func (s *score) measure(t *testing.T, report string, random *rand.Rand) {
 			if other := swap(text[l.start:l.end], all[random.IntN(len(all))].Bars, ofBar, random); other != "" {
 				changed, at := text[:l.start]+other+text[l.end:], label{start: l.start, end: l.start + len(other)}
 				if f := at.in(figures.Trace(changed, uses)); !count.count(f) && os.Getenv("SHOW_SWAPS") != "" {
-					show("swap passed", changed, at, f)
+					show(map[bool]string{true: "other price passed", false: "swap passed"}[ofBar], changed, at, f)
 				}
 			}
 		}
@@ -225,8 +232,19 @@ func (s *score) measure(t *testing.T, report string, random *rand.Rand) {
 
 // TestAccuracy prints the figures of docs/figures.md when run with -v.
 func TestAccuracy(t *testing.T) {
-	// The target is 3% of honest figures. The sets that miss it must get no worse. A limit of 0 only reports.
-	for set, limit := range map[string]float64{"first": 0.03, "second": 0.051, "held-out": 0.08, "third": 0} {
+	// The targets are under 3% of honest figures and 95% of the rest. A set that misses one must get no worse.
+	for set, want := range map[string]struct {
+		honest, written, random, misplaced, misnamed float64
+		// statuses is a checksum of what these rules say of the set. A run that a release has traced must
+		// verify, so a change to it after a release also raises events.TracingRules.
+		statuses uint32
+	}{
+		"first":    {0.01, 0.95, 0.95, 0.95, 0, 0x6879e8a4},
+		"second":   {0.02, 0.95, 0.95, 0.95, 0, 0x8739f670},
+		"held-out": {0.02, 0.95, 0.95, 0.95, 0, 0x578be64},
+		"third":    {0.02, 0.95, 0.95, 0.95, 0.85, 0xf4f0aa2a},
+		"fourth":   {0.07, 0.95, 0.95, 0.92, 0, 0xefadfaab},
+	} {
 		t.Run(set, func(t *testing.T) {
 			t.Parallel()
 			content, err := os.ReadFile(filepath.Join("testdata", set+".txt"))
@@ -242,8 +260,12 @@ func TestAccuracy(t *testing.T) {
 			if s.misnamed.of > 0 {
 				t.Logf("flagged: real numbers under a wrong name %v", s.misnamed)
 			}
-			if limit > 0 && (s.honest.share() >= limit || s.written.share() < 0.95 || s.random.share() < 0.95) {
-				t.Errorf("want under %.1f%% of honest figures, and 95%% of inventions", 100*limit)
+			if s.honest.share() >= want.honest || s.written.share() < want.written || s.random.share() < want.random ||
+				s.misplaced.share() < want.misplaced || s.misnamed.share() < want.misnamed {
+				t.Errorf("want %+v", want)
+			}
+			if s.statuses != want.statuses {
+				t.Errorf("the statuses have changed, to %#x: raise events.TracingRules if version %d was released", s.statuses, events.TracingRules)
 			}
 		})
 	}

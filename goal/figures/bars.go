@@ -158,12 +158,13 @@ func (h *history) during(first, last day) (window, bool) {
 // resolve finds the bars that a date may mean. Without a year, that is its last occurrence, or one in years.
 func (h *history) resolve(d date, years [2]int) []window {
 	if d.weekday > 0 {
-		for i := h.last(); i >= max(0, h.last()-6); i-- {
+		var found []window // the last bar's own weekday may also be that of a week before
+		for i := h.last(); i >= 0 && h.bars[i].day >= h.bars[h.last()].day.add(0, -7); i-- {
 			if h.bars[i].day.weekday() == time.Weekday(d.weekday-1) {
-				return []window{{i, i}}
+				found = append(found, window{i, i})
 			}
 		}
-		return nil
+		return found
 	}
 	var found []window
 	newest := int(h.bars[h.last()].day / 10000)

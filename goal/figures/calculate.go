@@ -40,13 +40,13 @@ func (t *tracer) fromCalculation(k *claim) bool {
 
 // isQuote reports whether k is given as a value of a bar, which no calculation makes.
 func (k *claim) isQuote() bool {
-	if k.unit != plain || k.cues.has(cAverage|cOther|cCompare|cLevel|cRange|cPercent) || slices.ContainsFunc(k.label.measures, func(name string) bool { return name != lastPrice }) {
+	if k.unit != plain || k.wide.has(cStake) || k.cues.has(cAverage|cOther|cCompare|cLevel|cRange|cPercent) || slices.ContainsFunc(k.label.measures, func(name string) bool { return name != lastPrice }) {
 		return false
 	}
 	if k.cues.has(cOpen|cClose) && k.cues.has(cTo) { // "closed at"
 		return true
 	}
-	return (k.cues.has(cPrice) || k.label.measures != nil) && !k.cues.has(cMove|cShare) && len(k.label.words) == 0
+	return (k.cues.has(cPrice) || k.label.measures != nil) && !k.cues.has(cMove|cShare|cSum) && !slices.ContainsFunc(k.label.words, func(word string) bool { return word != "stock" })
 }
 
 // arithmetic is the status of a calculation on constants alone. It says nothing of the world.
@@ -130,7 +130,7 @@ func (t *tracer) operand(n *number, before int) string {
 		b = (&number{value: n.value}).band()
 	}
 	for _, k := range t.claims {
-		if k.status != "" && (b.holds(k.value) || k.unit == percent && (b.holds(k.value/100) || b.holds(1+k.value/100) || b.holds(1-k.value/100))) {
+		if k.status != "" && (b.holds(k.value) || k.money && b.holds(k.value/10) || k.unit == percent && (b.holds(k.value/100) || b.holds(1+k.value/100) || b.holds(1-k.value/100))) {
 			if k.status == events.Proposed {
 				return k.status
 			}

@@ -17,28 +17,36 @@ type claim struct {
 
 	cues      cue // of the words since the last figure, and of those that trail it
 	wide      cue // of its whole sentence
+	own       cue // of its clause
+	earlier   cue // of the sentence before
 	direction int8
 	proposed  bool
 	origin    bool // it is where a change began, on a day that is not named
 	hedge     cue
 
-	dates  []date
-	dating dating
-	years  [2]int // the last two that the text has named
-	inRow  bool   // of a table
-	spans  []span
-	symbol string
-	sure   bool // the sentence itself ties it to symbol
+	dates     []date
+	mentioned []date // by its sentence
+	periods   []date // the last few that the text has named
+	dating    dating
+	years     [2]int // the last two that the text has named
+	inRow     bool   // of a table
+	spans     []span
+	symbol    string
+	sure      bool // the sentence itself ties it to symbol
 
-	label    label // of its own words
-	topic    label // with that of the figure before, if those name no measure
-	context  label // of its whole sentence
-	carried  bool  // it has no words of its own, and is of the same thing as the figure before
-	isDatum  bool  // a source has the measure that it names
-	unscaled bool  // its scale is a guess
-	cell     int
+	label    label    // of its own words
+	topic    label    // with that of the figure before, if those name no measure
+	context  label    // of its whole sentence
+	carried  bool     // it has no words of its own, and is of the same thing as the figure before
+	level    []string // the measures that it may be the level of
+	isDatum  bool     // a source has one of those
+	guessed  bool     // it is a variant, with a scale or a unit that the text does not give
+	unscaled bool     // what was guessed is its scale
+	cell     int      // from 1, in a table
 
+	place        int    // among the figures of its sentence
 	before, next *claim // in its sentence
+	follows      *claim // in its paragraph
 
 	finding
 }
@@ -82,11 +90,13 @@ type reader struct {
 	paragraph, sentence int
 	symbol              string
 	dates               []date
+	periods             []date
 	month               date // the latest that was named, for a day without one
 	years               [2]int
 	headings            []clause // of the table that is being read, by cell
 	titles              []label  // of the same
 	topic               label    // of the last figure
+	earlier             cue      // of the last sentence
 	heading             cue      // of the line that introduces what follows
 }
 
@@ -99,8 +109,14 @@ func claimsOf(text string, symbols map[string]string) []*claim {
 		m := &marks[i]
 		if m.date.day > 0 && m.date.month == 0 {
 			m.date.year, m.date.month = r.month.year, r.month.month
-		} else if m.date.month > 0 {
+		} else if m.date.month > 0 && m.date.months == 0 {
 			r.month = m.date
+		}
+		if m.date != (date{}) {
+			r.periods = append(r.periods[max(0, len(r.periods)-maxTimes):], m.date)
+			if m.date.day == 0 && slices.Contains([]string{"in", "during", "mid", "early", "late"}, strings.ToLower(wordBefore(r.text, m.start-1))) {
+				m.cue |= cSometime
+			}
 		}
 		if year := m.date.year; year > 0 && year != r.years[0] {
 			r.years = [2]int{year, r.years[0]}
@@ -112,7 +128,7 @@ func claimsOf(text string, symbols map[string]string) []*claim {
 		first, start = i+1, m.end
 		if m.edge == paragraphEnd {
 			r.paragraph++
-			r.dates, r.headings, r.titles = nil, nil, nil
+			r.dates, r.headings, r.titles, r.earlier = nil, nil, nil, 0
 		}
 	}
 	return r.claims
@@ -128,7 +144,7 @@ func shareUnits(text string, marks []mark) {
 		}
 		if before != nil && before.unit == plain && before.scale == 1 && m.start-before.end < 8 && (m.unit == plain || !before.money) {
 			link, ratio := strings.Trim(text[before.end:m.start], " $"), before.value*m.scale/m.value
-			if slices.Contains([]string{"-", "–", "~", "to", "至", "到"}, link) && ratio > 0.1 && ratio < 3 {
+			if (slices.Contains([]string{"-", "–", "~", "to", "至", "到"}, link) || (link == "and" || link == "和") && m.unit != plain && before.value < 1000) && ratio > 0.1 && ratio < 3 {
 				before.rescale(m.scale, m.unit)
 			}
 		}
@@ -139,11 +155,12 @@ func shareUnits(text string, marks []mark) {
 func clausesOf(marks []mark) []clause {
 	var clauses []clause
 	c, first := clause{plain: true}, 0
+	const longest = 200 // marks; each figure looks through those of its clause
 	for i := range marks {
 		m := &marks[i]
 		// "between 1 and 2" and "before June" are no new clause.
 		joins := m.cue.has(cBreak) && (c.cues.has(cRange) && m.cue == cBreak || i+1 < len(marks) && marks[i+1].date != date{} && marks[i+1].start == m.end+1 && c.plain)
-		if m.edge != 0 || m.cue.has(cBreak) && !joins {
+		if m.edge != 0 || m.cue.has(cBreak) && !joins || i-first >= longest {
 			c.marks = marks[first:i]
 			clauses = append(clauses, c)
 			c, first = clause{plain: true, cell: c.cell}, i
@@ -192,6 +209,7 @@ func (r *reader) readSentence(marks []mark, start, end int) {
 		s.readClause(i)
 	}
 	s.name(r.claims[first:], start)
+	r.earlier = all.cues
 	if s.dates != nil && !isRow {
 		r.dates = s.dates
 	}

@@ -275,7 +275,8 @@ func spanAt(text string, i, n int) (s span, end int, ok bool) {
 			span span
 		}{
 			{"个交易日", span{bars: n}}, {"交易日", span{bars: n}}, {"根", span{bars: n}}, {"日", span{bars: n, days: n}}, {"天", span{bars: n, days: n}},
-			{"周", span{bars: 5 * n, days: 7 * n}}, {"个月", span{bars: 21 * n, months: n}}, {"年", span{bars: 252 * n, months: 12 * n}}, {"小时", span{}}, {"分钟", span{}},
+			{"周", span{bars: 5 * n, days: 7 * n}}, {"个季度", span{months: 3 * n}}, {"个月", span{bars: 21 * n, months: n}},
+			{"年", span{bars: 252 * n, months: 12 * n}}, {"小时", span{}}, {"分钟", span{}},
 		} {
 			if strings.HasPrefix(text[i:], u.name) {
 				return u.span, i + len(u.name), true
@@ -298,7 +299,9 @@ func spanAt(text string, i, n int) (s span, end int, ok bool) {
 		s.bars, s.months = 21*n, n
 	case "year", "yr", "y":
 		s.bars, s.months = 252*n, 12*n
-	case "hour", "h", "minute", "min", "quarter":
+	case "quarter":
+		s.months = 3 * n
+	case "hour", "h", "minute", "min":
 	default:
 		return s, i, false
 	}

@@ -8,26 +8,28 @@ import (
 
 // Bounds on what one trace reads of its sources in full.
 const (
-	passageBytes = 2 << 10
-	maxPassages  = 128
-	smallSource  = 8 * passageBytes
-	maxEntries   = 20_000
-	sheetFacts   = 2_000 // of a larger table, each part stands alone
+	smallText  = 16 << 10 // is read whole, and a longer one a line at a time
+	longLine   = 1 << 10  // is read a part at a time
+	maxProse   = 256 << 10
+	maxEntries = 20_000
+	sheetFacts = 2_000 // of a larger table, each part stands alone
 )
 
 // entry is a fact with what its source says that it is of.
 type entry struct {
-	value   float64
-	unit    unit
-	name    string // for a reader
-	label   label  // of its key, or of the words before it
-	owner   label  // what tells its row from the others, such as a segment
-	symbol  string
-	date    date
-	earlier bool // prose gives it as what another is compared with
-	use     *Use
-	line    *line
-	row     *line // nil in prose
+	value          float64
+	unit           unit
+	name           string // for a reader
+	label          label  // of its key, or of the words before it
+	owner          label  // what tells its row from the others, such as a segment
+	symbol         string
+	date           date
+	earlier        bool // prose gives it as what another is compared with
+	use            *Use
+	line           *line
+	row            *line  // nil in prose
+	previous, next *entry // in prose
+	sentence       *line  // nil outside it
 }
 
 // line is entries that can be compared: the values of one key, one row of a table, or the figures that a sentence gives of one thing.
@@ -47,58 +49,81 @@ func (l *line) add(e *entry) *line {
 type sheet map[[2]int32]*entry
 
 type sheetID struct {
-	use        *Use
-	text, part int32 // text is -1 for facts with keys
+	use              *Use
+	text, start, end int // text is -1 for facts with keys, which start then counts
+}
+
+// passageOf is the part of a text that is read for the number at i.
+func passageOf(text string, i int) (start, end int) {
+	if len(text) <= smallText {
+		return 0, len(text)
+	}
+	start = i / longLine * longLine
+	start, end = max(0, start-longLine/4), min(len(text), start+longLine*5/4)
+	if n := strings.IndexByte(text[i:end], '\n'); n >= 0 {
+		end = i + n
+	}
+	return start + strings.LastIndexByte(text[start:i], '\n') + 1, end
 }
 
 // entry is nil for a fact that a model typed, that is no figure, or that lies beyond the bounds.
 func (t *tracer) entry(u *Use, i int) *entry {
 	f := &u.Source.facts[i]
-	id := sheetID{u, f.text, f.at / passageBytes}
-	if f.row > 0 {
-		id = sheetID{u, -1, int32(i / sheetFacts)}
+	id := sheetID{use: u, text: -1, start: i / sheetFacts * sheetFacts}
+	if f.row == 0 {
+		id.text = int(f.text)
+		id.start, id.end = passageOf(u.Source.texts[f.text], int(f.at))
 	}
 	s, ok := t.sheets[id]
 	switch {
 	case ok:
 	case f.row > 0 && t.entries < maxEntries:
-		s = t.readKeyed(u, int(id.part)*sheetFacts)
-	case f.row == 0 && t.passages < maxPassages:
+		s = t.readKeyed(u, id.start)
+		t.sheets[id] = s
+	case f.row == 0 && t.prose < maxProse:
 		s = t.readPassage(u, id)
+		t.sheets[id] = s
 	}
-	t.sheets[id] = s
 	return s[[2]int32{f.text, f.at}]
 }
 
-func (t *tracer) newLine(l label) *line {
-	t.lines = append(t.lines, &line{label: l})
-	return t.lines[len(t.lines)-1]
+func (t *tracer) newLine(name label) *line {
+	l := &line{label: name}
+	t.lines = append(t.lines, l)
+	for i, term := range slices.Concat(name.measures, name.words) {
+		if i >= len(name.measures) {
+			term = " " + term
+		}
+		if list := t.byTerm[term]; len(list) < maxLines && !slices.Contains(list, l) {
+			t.byTerm[term] = append(list, l)
+		}
+	}
+	return l
 }
 
 func (t *tracer) readKeyed(u *Use, first int) sheet {
 	src, s := u.Source, sheet{}
-	columns, rows := map[int32]*line{}, map[int32]*line{}
+	columns, rows, dates := map[int32]*line{}, map[int32]*line{}, map[int32]date{}
 	for _, f := range src.facts[first:min(len(src.facts), first+sheetFacts)] {
 		if f.row == 0 || u.typed(f.value, float64(f.step)) {
 			continue
 		}
 		key, r := src.keys[f.key], src.rows[f.row-1]
 		if columns[f.key] == nil {
-			columns[f.key] = t.newLine(labelOf(key))
+			columns[f.key], dates[f.key] = t.newLine(labelOf(key)), dateIn(key)
 		}
 		if rows[f.row] == nil {
-			if rows[f.row] = (&line{label: labelOf(r.owner), across: true}); !rows[f.row].label.empty() {
-				t.lines = append(t.lines, rows[f.row])
-			}
+			rows[f.row] = t.newLine(labelOf(r.owner))
+			rows[f.row].across = true
 		}
 		e := &entry{
 			value: f.signed(), unit: f.unit, name: strings.TrimSpace(r.owner + " " + key), label: columns[f.key].label, owner: rows[f.row].label,
-			symbol: strings.ToUpper(r.symbol), date: cmp.Or(dateIn(key), r.date), use: u,
+			symbol: cmp.Or(t.symbols[strings.ToUpper(r.symbol)], r.symbol), date: cmp.Or(dates[f.key], r.date), use: u,
 		}
 		if e.owner.empty() {
 			e.name = key
 		}
-		if e.label.measures == nil { // the row names the measure, and the column a period or a segment
+		if e.label.measures == nil && (len(e.label.words) == 0 || len(e.owner.words) == 0) { // the row names the measure, and the column a period or a segment
 			e.label.measures = e.owner.measures
 		}
 		e.line, e.row = columns[f.key].add(e), rows[f.row].add(e)
@@ -110,18 +135,18 @@ func (t *tracer) readKeyed(u *Use, first int) sheet {
 
 // readPassage reads a source's prose as a result is read.
 func (t *tracer) readPassage(u *Use, id sheetID) sheet {
-	const margin = 300 // for the sentences at its ends
-	t.passages++
-	text, first := u.Source.texts[id.text], int(id.part)*passageBytes
-	start, s := max(0, first-margin), sheet{}
+	t.prose += id.end - id.start
+	s := sheet{}
 	var run [times + 1]*line
-	for _, k := range claimsOf(text[start:min(len(text), first+passageBytes+margin)], nil) {
-		place := [2]int32{id.text, int32(start + k.start)}
-		if int(place[1])/passageBytes != int(id.part) || !u.Source.isProse(k.value, place) || u.typed(k.value, k.step) {
+	var last *entry
+	sentences := map[int]*line{}
+	for _, k := range claimsOf(u.Source.texts[id.text][id.start:id.end], nil) {
+		place := [2]int32{int32(id.text), int32(id.start + k.start)}
+		if !u.Source.isProse(k.value, place) || u.typed(k.value, k.step) {
 			continue
 		}
 		e := &entry{value: k.value, unit: k.unit, label: k.label, earlier: k.cues.has(cFrom | cPrevious | cCompare), use: u}
-		if k.sign < 0 {
+		if k.sign < 0 || k.unit == plain && k.cues.has(cLoss) {
 			e.value = -e.value
 		}
 		if k.dating == byClause && len(k.dates) == 1 {
@@ -137,7 +162,12 @@ func (t *tracer) readPassage(u *Use, id sheetID) sheet {
 				run[k.unit].label = k.topic
 			}
 		}
-		e.line, s[place] = run[k.unit].add(e), e
+		if e.previous = last; last != nil {
+			last.next = e
+		}
+		last = e
+		sentences[k.sentence] = cmp.Or(sentences[k.sentence], new(line))
+		e.line, e.sentence, s[place] = run[k.unit].add(e), sentences[k.sentence].add(e), e
 	}
 	return s
 }
@@ -154,7 +184,7 @@ func (t *tracer) readSources() {
 			continue
 		}
 		for i, f := range s.facts {
-			if f.row > 0 || len(s.texts[f.text]) <= smallSource {
+			if f.row > 0 || len(s.texts[f.text]) <= smallText {
 				t.entry(u, i)
 			}
 		}
@@ -198,37 +228,37 @@ func (e *entry) mayBe(d date) bool {
 	return d.month == 0 && (d.year == e.date.year-1 && e.date.month <= 2 || d.year == e.date.year+1 && !isYearly)
 }
 
-// misnames returns the entry that k's words point to, if they rule out e. That is e itself where the source has no better.
-func (k *claim) misnames(e *entry) *entry {
-	const mostRivals = 200
-	said := k.label
-	if k.carried && k.unit == plain && k.before.unit == plain {
-		said = label{measures: k.topic.measures}
-	}
-	rivals := e.line.entries[:min(len(e.line.entries), mostRivals)]
-	if e.row != nil {
-		rivals = slices.Concat(e.row.entries[:min(len(e.row.entries), mostRivals)], rivals)
-	}
-	if said.measures != nil && e.label.measures != nil && !overlap(said.measures, e.label.measures) && (k.unit == plain || !said.isRate() || e.label.isRate()) {
-		if i := slices.IndexFunc(rivals, func(r *entry) bool { return overlap(said.measures, r.label.measures) }); i >= 0 {
-			return rivals[i]
-		}
-		return e
-	}
-	if e.row == nil {
+// beside lists the entries that the source gives with e: those next to it in its line, and in prose those of its sentence.
+func (e *entry) beside() []*entry {
+	if e == nil || e.line == nil {
 		return nil
 	}
-	if k.sign < 0 && e.value > 0 && slices.ContainsFunc(e.line.head(), func(r *entry) bool { return r.value < 0 }) { // its key shows signs
-		return e
+	if e.row == nil {
+		return slices.DeleteFunc(slices.Concat(e.sentence.head(), []*entry{e.previous, e.next}), func(e *entry) bool { return e == nil })
 	}
-	own := said.shared(e.terms())
-	isDated := k.dating == byClause && !k.cues.has(cFrom|cSince|cPrevious|cCompare) && !slices.ContainsFunc(k.dates, e.mayBe)
-	for _, r := range rivals {
-		terms := said.shared(r.terms())
-		if len(terms) > len(own) && !slices.ContainsFunc(own, func(term string) bool { return !slices.Contains(terms, term) }) && (r.unit == e.unit || r.label.measures != nil && own == nil) && (own != nil || e.label.measures == nil) ||
-			isDated && len(terms) == len(own) && (r.line == e.line || r.date != e.date) && slices.ContainsFunc(k.dates, r.within) {
-			return r
-		}
+	if i := slices.Index(e.row.head(), e); i >= 0 && e.row.label.empty() && e.date != (date{}) {
+		return e.row.entries[max(0, i-1):min(len(e.row.entries), i+2)]
+	}
+	if len(e.line.entries) <= 2 || e.date == (date{}) && len(e.line.entries) <= 6 {
+		return e.line.entries
+	}
+	if e.row.label.measures != nil || !e.row.label.empty() && len(e.row.entries) <= 3 {
+		return e.row.head()
 	}
 	return nil
+}
+
+// fitsKey reports whether e's key has no length, such as the 20 of sma_20, other than those that k's sentence gives.
+func (k *claim) fitsKey(e *entry) bool {
+	isNumber := func(word string) bool { return isDigit(word[0]) }
+	return !slices.ContainsFunc(e.label.words, isNumber) || !slices.ContainsFunc(k.context.words, isNumber) || overlap(e.label.words, k.context.words)
+}
+
+func (e *entry) isBeside(other *entry) bool {
+	return e != nil && other != nil && (e.line == other.line || e.row != nil && e.row == other.row || e.sentence != nil && e.sentence == other.sentence)
+}
+
+// isAmount reports whether e's key names something that is never a percentage.
+func (e *entry) isAmount() bool {
+	return e != nil && e.row != nil && e.unit == plain && e.label.measures != nil && !e.label.isRate() && !slices.Contains(e.label.words, "growth")
 }

@@ -1,6 +1,7 @@
 package figures
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode"
@@ -44,10 +45,12 @@ func (k *claim) fits(f *fact, r reading) bool {
 		return false
 	case f.row == 0 && f.unit == plain && f.step == 1 && f.value <= 31 && r.factor == 1 && (k.step < 1 || k.unit != plain): // a count
 		return false
+	case isRate(k.unit) && f.unit == plain && r.factor == 100 && (f.step >= 1 || f.money):
+		return false
 	case isRate(f.unit) && (k.money || k.unit == times || k.scale > 1), f.unit == times && isRate(k.unit):
 		return false
 	}
-	return !f.negative || k.sign <= 0 && (k.direction <= 0 || k.unit == plain)
+	return !f.negative || k.sign <= 0 && (k.direction <= 0 || k.unit == plain || k.cues.has(cDrawdown))
 }
 
 // inFacts looks k up among the numbers that are no bars. In a crowded source,
@@ -63,24 +66,26 @@ func (t *tracer) inFacts(k *claim, contradicted bool) bool {
 			doubted := contradicted || crowded(u.Source, r.band)
 			for _, entry := range matches[:min(len(matches), mostTried)] {
 				f := u.Source.fact(entry)
-				if !k.fits(f, r) || u.typed(f.value, float64(f.step)) || doubted && !k.agrees(u.Source.around(f, 100, 60), contradicted) {
+				if !k.fits(f, r) || u.typed(f.value, float64(f.step)) {
 					continue
 				}
 				e := t.entry(u, int(uint32(entry)))
-				if e != nil && k.unit == percent && f.unit == plain && e.row != nil && e.label.measures != nil && !e.label.isRate() {
-					continue
-				}
-				if k.unscaled && (e == nil || !overlap(k.label.measures, e.label.measures)) {
+				isNamed := e != nil && (overlap(k.topic.measures, e.label.measures) || k.label.shared(e.terms()) != nil)
+				switch {
+				case k.guessed && !isNamed && (k.unscaled || k.digitCount() < 3 || f.unit == plain),
+					doubted && (contradicted || !isNamed) && !k.agrees(u.Source.around(f, 120, 80), contradicted),
+					(k.unit == percent || k.unit == points) && e.isAmount():
 					continue
 				}
 				if e != nil {
-					if meant := k.misnames(e); meant != nil {
-						k.excerpt = "the source has " + u.Source.excerpt(f)
-						continue
-					}
+					t.work += len(e.line.head()) + len(e.row.head())
+				}
+				if e != nil && k.words != "" && t.work < maxWork && (k.rulesOut(e) || t.isOfAnother(k, e)) {
+					k.excerpt = cmp.Or(k.excerpt, "the source has it as something else: "+u.Source.excerpt(f))
+					continue
 				}
 				k.finding = finding{events.Traced, u.ID, u.Source.excerpt(f), point{value: f.value * r.factor, entry: e}}
-				if f.negative || k.sign < 0 {
+				if f.negative || k.sign < 0 || e != nil && e.value < 0 {
 					k.point.value = -k.point.value
 				}
 				return true
@@ -100,13 +105,18 @@ func crowded(s *Source, b band) bool {
 	return c.chance() > factChance
 }
 
-// agrees reports whether the text around a fact has one of k's dates or, unless a date is needed, a word of its sentence.
+// agrees reports whether the text around a fact has one of k's dates or, unless a date is needed, a word or another figure of its sentence.
 func (k *claim) agrees(around string, needsDate bool) bool {
 	for t := range scan(around) {
 		if slices.ContainsFunc(k.dates, func(d date) bool {
 			return d.weekday == 0 && (d.year == t.date.year || d.year == 0) && (d.month == t.date.month || d.month == 0) && (d.day == t.date.day || d.day == 0)
 		}) {
 			return true
+		}
+		for _, other := range k.neighbours() { // which also works across languages
+			if other != nil && !needsDate && t.isNumber() && t.unit == other.unit && other.band().holds(t.value) && !k.band().holds(t.value) {
+				return true
+			}
 		}
 	}
 	if needsDate {
@@ -128,4 +138,12 @@ func (k *claim) agrees(around string, needsDate bool) bool {
 		}
 	}
 	return false
+}
+
+// neighbours lists the two figures before k in its paragraph and the one after it in its sentence, or nil for each that is missing.
+func (k *claim) neighbours() []*claim {
+	if k.follows == nil {
+		return []*claim{k.next}
+	}
+	return []*claim{k.follows.follows, k.follows, k.next}
 }

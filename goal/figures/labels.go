@@ -114,6 +114,9 @@ func trail(gap string, last bool) (words string, next int) {
 		i += len(word)
 	}
 	if end == len(gap) && !last {
+		if noun := wordAfter(gap, 1); at(gap, 0) == ' ' && strings.HasSuffix(noun, "s") { // what it counts
+			return noun, 0
+		}
 		return "", 0
 	}
 	return gap[:min(end, longest)], end
@@ -122,6 +125,7 @@ func trail(gap string, last bool) (words string, next int) {
 // name labels the figures of a sentence that begins at start. One whose own words name no measure is about that of the one before.
 func (s *sentence) name(claims []*claim, start int) {
 	end, whole := start+len(s.words), labelOf(s.words)
+	isInTurn := containsAny(s.words, "respectively", "分别")
 	var row label
 	if s.isRow {
 		for cell := range strings.SplitSeq(s.words, "|") {
@@ -139,7 +143,7 @@ func (s *sentence) name(claims []*claim, start int) {
 		after, next := trail(s.text[k.end:max(stop, k.end)], i+1 == len(claims))
 		start = k.end + next
 		k.label = labelOf(lead)
-		if cut := strings.LastIndexAny(lead, ",，|\x01"); cut >= 0 && !containsAny(s.words, "respectively", "分别") {
+		if cut := strings.LastIndexAny(lead, ",，|\x01"); cut >= 0 && !isInTurn {
 			if own := labelOf(lead[cut:]); own.measures != nil || s.isRow {
 				k.label = own
 			}
@@ -148,10 +152,10 @@ func (s *sentence) name(claims []*claim, start int) {
 			k.label = k.label.with(s.titles[k.cell])
 		}
 		k.label.words = slices.DeleteFunc(k.label.words, func(word string) bool { return len(word) > 2 && strings.HasPrefix(strings.ToLower(k.symbol), word) })
-		k.topic, k.context = k.label, whole
-		if k.label.measures == nil && !s.isRow {
+		k.topic, k.context, k.place = k.label, whole, i
+		if k.label.measures == nil && (!s.isRow || len(k.label.words) <= 1) {
 			k.topic = k.label.with(s.topic)
-			k.carried = i > 0 && k.label.empty()
+			k.carried = i > 0 && k.label.empty() && !s.isRow && k.own&(cPrice|cVolume)&^claims[i-1].cues == 0
 		}
 		if s.topic = k.label; k.label.measures == nil {
 			s.topic = label{k.topic.measures, k.topic.words[:min(len(k.topic.words), 12)]}

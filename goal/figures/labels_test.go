@@ -44,7 +44,7 @@ func TestWordsNameWhatAFigureIsOf(t *testing.T) {
 		},
 		"owner": {
 			"The strategy's Sharpe ratio was ‹0.91›, against ‹1.15›.", "The strategy's Sharpe ratio was «1.15».", "基准收益率为«14.62%»。", "The 50-day SMA is «181.21».",
-			"The South sold «44,870» units.", "The North sold ‹44,870› units.",
+			"600519.SH has an RSI of «61.3».", "ACME has an RSI of ‹61.3›.", "The South sold «44,870» units.", "The North sold ‹44,870› units.",
 		},
 		"ratios": {
 			"Gross margin was ‹43.5%›, up from ‹41.3%›.", "Gross margin was «17.8%».", "The operating margin widened by ‹107 basis points›.", "The tax rate was ‹21.5%›.",
@@ -53,7 +53,7 @@ func TestWordsNameWhatAFigureIsOf(t *testing.T) {
 			"The North has ‹72.4%› of units.", "There are ‹3.2› trailers per tractor.",
 		},
 		"changes": {
-			"Revenue grew ‹8.9%›, and EPS ‹19%›.", "Revenue fell «8.9%».", "Revenue grew «17.7%».", "Revenue grew ‹23.4%› in 2022.", "Revenue grew «23.4%» in 2023.",
+			"Revenue grew ‹8.9%›, and EPS ‹19%›.", "Sales rose ‹8.9%› and earnings per share ‹19%›.", "Revenue fell «8.9%».", "Revenue grew «17.7%».", "Revenue grew ‹23.4%› in 2022.", "Revenue grew «23.4%» in 2023.",
 			"Net income rose by $‹103M›.", "Revenue has compounded at ‹15.9%› a year since 2021.", "净利润同比增长‹17.7%›。", "Fuel rose ‹14.9%›.", "Cloud grew ‹28.6%›, and Devices shrank ‹7.0%›.",
 			"The strategy's return lagged by ‹6.76› points.", "Units in the South fell ‹6.8%›.", "The two regions sold a total of ‹61,980› units in Q2.",
 		},
@@ -84,11 +84,20 @@ func TestACalculationIsNoDatum(t *testing.T) {
 	}
 }
 
+func TestAnOperandMayBeOfAnyPeriod(t *testing.T) {
+	check(t, "The root is ‹61,725›.", append(statements(), figures.Use{ID: "a#2", Expression: "sqrt(3810000000)", Result: 61725.2}))
+}
+
+func TestARowOfALogNeedsNoDate(t *testing.T) {
+	log := figures.Index("date,customer,revenue\n2024-03-01,Orbis,1234.56\n2024-03-09,Tessel,877.10\n")
+	check(t, "Orbis paid $‹1,234.56›. Tessel paid $«1,234.56».", []figures.Use{{ID: "s", Source: log}})
+}
+
 func TestABareAnswerIsOfWhatWasAsked(t *testing.T) {
 	for _, c := range [][2]string{
 		{"What was ACME's close? Give only the number.", "‹187.44›"}, {"What was ACME's close? Give only the number.", "«190.10»"},
 		{"What is the price of ACME?", "The answer is «190.10»."}, {"Where did ACME open on June 4?", "‹183.40›"}, {"Where did ACME open on June 4?", `{"answer":«190.10»}`},
-		{"What was the close?", "The open was ‹190.10›."}, {"净利润是多少？", "«22.27亿»"}, {"Tell me about ACME.", "‹190.10›"},
+		{"What was the close?", "The open was ‹190.10›."}, {"净利润是多少？", "«22.27亿»"}, {"Tell me about ACME.", "‹187.44›"},
 	} {
 		text, labels := unmark(c[1])
 		if found := figures.TraceAnswer(c[0], text, statements()); len(found) != 1 || (found[0].Status == events.Untraced) != labels[0].invented {

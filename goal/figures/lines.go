@@ -1,13 +1,9 @@
 package figures
 
 import (
-	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
-
-	"swarm/events"
 )
 
 // A report seldom prints what a margin or a growth rate was worked out from. Its
@@ -19,18 +15,19 @@ const (
 	maxLength = 200 // of a line
 )
 
+type measuredID struct {
+	name  string
+	depth int // of formulas within formulas
+}
+
 // measured lists the lines that hold a measure, and those that its formulas give.
 func (t *tracer) measured(name string, depth int) []*line {
-	id := fmt.Sprint(name, depth)
+	id := measuredID{name, depth}
 	found, ok := t.byMeasure[id]
 	if ok {
 		return found
 	}
-	for _, l := range t.lines {
-		if slices.Contains(l.label.measures, name) && len(found) < maxLines {
-			found = append(found, l)
-		}
-	}
+	found = slices.Clone(t.byTerm[name])
 	if name == lastPrice {
 		found = append(t.closes(), found...)
 	}
@@ -40,8 +37,14 @@ func (t *tracer) measured(name string, depth int) []*line {
 		if len(parts) == 0 || depth == 0 {
 			break
 		}
-		for _, a := range t.operandLines(parts[0], depth-1) {
-			for _, b := range t.operandLines(parts[2], depth-1) {
+		first, second := t.operandLines(parts[0], depth-1), t.operandLines(parts[2], depth-1)
+		if isStock := func(name string) bool {
+			return slices.Contains([]string{lastPrice, "market_cap", "equity", "assets", "net_debt"}, name)
+		}; isStock(parts[0]) != isStock(parts[2]) {
+			first, second = withYears(first), withYears(second)
+		}
+		for _, a := range first {
+			for _, b := range second {
 				if l := t.join(a, parts[1][0], b); l != nil && len(found) < 2*maxLines {
 					found = append(found, &line{label: label{measures: []string{name}}, entries: l.entries, made: true})
 				}
@@ -58,6 +61,29 @@ func (t *tracer) operandLines(name string, depth int) []*line {
 		return found
 	}
 	return t.measured(name, depth)
+}
+
+// withYears adds to each line of quarters one of the sums of four.
+func withYears(lines []*line) []*line {
+	found := slices.Clone(lines)
+	for _, l := range lines {
+		years := &line{label: l.label, made: true}
+		for _, e := range l.head() {
+			total, count := *e, 1
+			for _, b := range l.head() {
+				if months := b.monthsTo(e); e.date.year > 0 && months > 0 && months <= 9 && months%3 == 0 && b.end() < e.end().add(0, -80) {
+					total.value, count = total.value+b.value, count+1
+				}
+			}
+			if total.name, total.line = "four quarters of "+e.name, years; count == 4 && len(l.entries) < maxLength {
+				years.add(&total)
+			}
+		}
+		if years.entries != nil {
+			found = append(found, years)
+		}
+	}
+	return found
 }
 
 // closes has the last close of each symbol that the text may be about, which goes with any period.
@@ -82,12 +108,13 @@ func (t *tracer) join(a *line, op byte, b *line) *line {
 		return l
 	}
 	l = &line{made: true}
+	t.work += len(a.head()) * len(b.head()) / 8
 	for i, x := range a.head() {
 		for j, y := range b.head() {
-			value := map[byte]float64{'+': x.value + y.value, '-': x.value - y.value, '*': x.value * y.value, '/': x.value / y.value}[op]
 			if !together(x, i, y, j) || x.unit != y.unit || x.value == 0 || y.value == 0 || len(l.entries) >= maxLength {
 				continue
 			}
+			value := map[byte]float64{'+': x.value + y.value, '-': x.value - y.value, '*': x.value * y.value, '/': x.value / y.value}[op]
 			e := *x
 			if x.line == nil {
 				e = *y
@@ -106,7 +133,12 @@ func (t *tracer) join(a *line, op byte, b *line) *line {
 	return l
 }
 
-func (l *line) head() []*entry { return l.entries[:min(len(l.entries), maxLength)] }
+func (l *line) head() []*entry {
+	if l == nil {
+		return nil
+	}
+	return l.entries[:min(len(l.entries), maxLength)]
+}
 
 // together reports whether x and y, the ith and the jth of their lines, are of the same period and owner.
 func together(x *entry, i int, y *entry, j int) bool {
@@ -128,13 +160,7 @@ func (t *tracer) linesOf(l label) []*line {
 		found = append(found, t.measured(name, 2)...)
 	}
 	for _, word := range l.words {
-		lines, ok := t.byMeasure[" "+word]
-		for i := 0; !ok && i < len(t.lines) && len(lines) < maxLines; i++ {
-			if slices.Contains(t.lines[i].label.words, word) {
-				lines = append(lines, t.lines[i])
-			}
-		}
-		t.byMeasure[" "+word], found = lines, append(found, lines...)
+		found = append(found, t.byTerm[" "+word]...)
 	}
 	return distinct(found)
 }
@@ -161,6 +187,9 @@ func (t *tracer) subjects(k *claim, near []*claim) []*line {
 		own = append(own, k.next.point.entry.line)
 	}
 	own = distinct(own)
+	if k.level != nil && !slices.Contains(k.level, "other_margin") {
+		return t.linesOf(label{measures: k.level})
+	}
 	isLevel := !k.cues.has(cMove) || k.cues.has(cTo|cFrom|cShare)
 	if k.unit == plain && (k.scale > 1 || !k.cues.has(cShare)) || k.unit == percent && !isLevel {
 		return own
@@ -182,160 +211,4 @@ func (t *tracer) subjects(k *claim, near []*claim) []*line {
 		}
 	}
 	return distinct(found)
-}
-
-// focus lists the entries of l that k's words point to. A text that names no period means the latest, or that of its other figures.
-func (k *claim) focus(l *line, others []*claim, anyPeriod bool) []*entry {
-	found := l.head()
-	narrow := func(keep func(*entry) bool) bool {
-		kept := slices.DeleteFunc(slices.Clone(found), func(e *entry) bool { return !keep(e) })
-		if len(kept) > 0 {
-			found = kept
-		}
-		return len(kept) > 0
-	}
-	narrow(func(e *entry) bool { return k.sure && e.symbol == k.symbol })
-	if !l.across && !narrow(func(e *entry) bool { return k.label.shared(e.owner) != nil }) {
-		narrow(func(e *entry) bool { return k.topic.with(k.context).shared(e.owner) != nil })
-	}
-	isFirm := k.dating == byClause && !k.cues.has(cFrom|cSince|cCompare|cPrevious)
-	if anyPeriod {
-		narrow(func(e *entry) bool { return isFirm && slices.ContainsFunc(k.dates, e.mayBe) })
-		return found
-	}
-	latest := slices.MaxFunc(found, func(a, b *entry) int { return cmp.Compare(a.end(), b.end()) }).end()
-	if isFirm && narrow(func(e *entry) bool { return slices.ContainsFunc(k.dates, e.within) }) {
-		return found
-	}
-	narrow(func(e *entry) bool {
-		return e.end() == 0 || e.end() == latest || slices.ContainsFunc(k.dates, e.within) ||
-			slices.ContainsFunc(others, func(a *claim) bool { return a.point.entry != nil && a.point.entry.date == e.date })
-	})
-	return found
-}
-
-// monthsTo is about how many months lie between the ends of two periods.
-func (e *entry) monthsTo(later *entry) int {
-	return int(math.Round(later.end().time().Sub(e.end().time()).Hours() / 24 / 30.44))
-}
-
-// bases lists what e, of l, may be compared with: the period before, that of a year before, and the others that the text points to.
-func (k *claim) bases(l *line, e *entry, focus []*entry) (found []*entry) {
-	var before, first *entry
-	place := slices.Index(l.entries, e)
-	for i, b := range l.head() {
-		same := b.symbol == e.symbol && (l.across || slices.Equal(b.owner.words, e.owner.words))
-		switch {
-		case b == e || b.unit != e.unit:
-		case b.end() == e.end() || b.end() == 0 || e.end() == 0:
-			if (!e.earlier || b.earlier) && (i == place-1 || i == place+1 || len(focus) <= 4 && slices.Contains(focus, b)) {
-				found = append(found, b)
-			}
-		case same && b.end() < e.end():
-			if before == nil || b.end() > before.end() {
-				before = b
-			}
-			if first == nil || b.end() < first.end() {
-				first = b
-			}
-			months := b.monthsTo(e)
-			if months == 12 || k.dating != loosely && slices.ContainsFunc(k.dates, b.within) || k.cues.has(cCompound|cFrom|cSince) && slices.Contains(focus, b) ||
-				slices.ContainsFunc(k.spans, func(s span) bool { return s.months > 0 && (s.months == months || s.months == months+12) }) {
-				found = append(found, b)
-			}
-		}
-	}
-	if first != nil && k.cues.has(cPeriod|cCompound) {
-		found = append(found, first)
-	}
-	if before != nil {
-		found = append(found, before)
-	}
-	return found
-}
-
-// along adds what k may say of the entries of l that are in focus.
-func (k *claim) along(l *line, focus []*entry, list []outcome) []outcome {
-	for _, e := range focus {
-		if l.made && (e.unit == times || k.unit == e.unit) && k.unit != points {
-			o := outcome{value: e.value, formula: level, pair: pair{to: point{entry: e}}}
-			if k.unit == percent && e.unit == times {
-				o.value *= 100
-			}
-			list = append(list, o)
-		}
-		if !k.cues.has(cMove|cCompare|cCompound) && k.unit != points && (k.unit == plain && !k.inRow || k.cues.has(cShare) || e.unit != plain && !k.inRow) {
-			continue
-		}
-		for _, b := range k.bases(l, e, focus) {
-			p := pair{b.point(), e.point()}
-			switch {
-			case e.unit == times && k.unit != plain && k.unit != times:
-				if k.unit == points {
-					list = append(list, outcome{value: (e.value - b.value) * 100, formula: difference, signed: true, pair: p})
-				}
-			case e.unit != plain:
-				if k.unit != times {
-					list = append(list, outcome{value: e.value - b.value, formula: difference, pair: p})
-				}
-			default:
-				list = k.outcomes(p, list)
-			}
-		}
-	}
-	return k.totals(l, focus, list)
-}
-
-// totals adds the sums and means of the entries in focus, of the last four and of all, and the share of an entry in its period.
-func (k *claim) totals(l *line, focus []*entry, list []outcome) []outcome {
-	add := func(entries []*entry, of *entry) {
-		total := &entry{name: fmt.Sprintf("sum of %d values", len(entries)), use: l.entries[0].use}
-		for _, e := range entries {
-			total.value += e.value
-		}
-		scale := 1.0
-		if k.unit == percent && l.entries[0].unit == times {
-			scale = 100
-		}
-		switch {
-		case len(entries) < 2:
-		case of != nil:
-			list = append(list, outcome{value: of.value / total.value * 100, formula: ratio, pair: pair{total.point(), of.point()}})
-		case k.cues.has(cAverage):
-			list = append(list, outcome{value: total.value * scale / float64(len(entries)), formula: ratio, pair: pair{point{value: float64(len(entries))}, total.point()}})
-		case k.unit == plain:
-			list = append(list, outcome{value: total.value, formula: level, pair: pair{to: point{entry: total}}})
-		}
-	}
-	if k.unit == percent && k.cues.has(cShare) && !l.made {
-		for _, e := range focus {
-			add(slices.DeleteFunc(slices.Clone(l.head()), func(o *entry) bool { return o.date != e.date || slices.Contains(o.owner.words, "total") }), e)
-		}
-	}
-	if k.cues.has(cShare|cAverage|cWindow) || len(k.spans) > 0 {
-		newest := slices.SortedStableFunc(slices.Values(l.head()), func(a, b *entry) int { return cmp.Compare(b.end(), a.end()) })
-		add(focus, nil)
-		add(newest, nil)
-		add(newest[:min(len(newest), 4)], nil)
-		for _, s := range k.spans {
-			add(slices.DeleteFunc(slices.Clone(newest), func(e *entry) bool { return e.end() == 0 || e.monthsTo(newest[0]) >= s.months }), nil)
-		}
-	}
-	return list
-}
-
-// fromLines derives k from the lines that its words name: first for the periods that they point to, then for any.
-func (t *tracer) fromLines(k *claim, near, far []*claim) bool {
-	lines, others := t.subjects(k, near), slices.Concat(near, far)
-	for _, anyPeriod := range []bool{false, true} {
-		list := t.list[:0]
-		for _, l := range lines {
-			list = k.along(l, k.focus(l, others, anyPeriod), list)
-		}
-		t.list = list
-		if o := k.among(list, !anyPeriod && len(list) <= 4); o != nil {
-			return k.derive(o, events.Derived, o.to.entry.use.ID)
-		}
-	}
-	return false
 }

@@ -1,6 +1,8 @@
 package figures
 
 import (
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -105,7 +107,17 @@ func (m *marker) token(t token) {
 	line := strings.TrimLeft(head[strings.LastIndexByte(head, '\n')+1:], " \t#*>")
 	unadorned := t.isNumber() && t.unit == plain && t.scale == 1 && !t.money && t.sign == 0
 	switch {
+	case t.date.year > 0 && t.end == t.start+4 && (isLevel(head, tail) || last.isNumber() && last.value > 1000 && (gap == "–" || gap == "-")):
+		t.number, t.date = number{value: float64(t.date.year), step: 1, scale: 1}, date{}
 	case !unadorned:
+	case t.bare() && last.date.day > 0 && t.value > float64(last.date.day) && t.value <= 31 && slices.Contains([]string{"-", "–", "to", "and"}, gap): // Apr 9–21
+		t.date, t.number = date{year: last.date.year, month: last.date.month, day: int(t.value)}, number{}
+	case t.bare() && isDay(int(t.value)) && rangeEnd(tail).day > int(t.value): // 20–24 November
+		t.date, t.number = rangeEnd(tail), number{}
+		t.date.day, _ = whole(text, t.start)
+	case t.bare() && (isSplit(head, tail, t.value) || strings.HasPrefix(tail, " :") && !last.cue.has(cAverage)), // 60/40, and the key rsi_14
+		t.bare() && t.value == 100 && (strings.HasSuffix(strings.ToLower(head), "each ") || strings.HasSuffix(head, "每")):
+		return
 	case line == "" && t.bare() && t.value < 1000 && (hasAnyPrefix(tail, ". ", ") ", ".*", "、", "）")),
 		line == "" && t.value < 100 && strings.Contains(head[strings.LastIndexByte(head, '\n')+1:], "#"),
 		last.cue.has(cName) && gap == "" && (t.bare() || t.value < 20 && !isLetter(at(text, last.start)) || t.value < 20 && text[last.start] <= 'Z'),
@@ -119,6 +131,28 @@ func (m *marker) token(t token) {
 		return
 	}
 	m.marks = append(m.marks, mark{token: t})
+}
+
+// isLevel reports whether what looks like a year stands where only a price can: "closed at 2028".
+func isLevel(head, tail string) bool {
+	word := wordBefore(head, len(head)-1)
+	return (word == "at" || word == "above" || word == "below") && wordAfter(tail, 1) == "" || hasAnyPrefix(tail, "点", " points")
+}
+
+// rangeEnd is the day that follows a link at the start of tail, if any.
+func rangeEnd(tail string) date {
+	for _, link := range []string{"-", "–", " and ", " to "} {
+		if t := (token{start: len(link)}); strings.HasPrefix(tail, link) && t.readDate(tail) {
+			return t.date
+		}
+	}
+	return date{}
+}
+
+// isSplit reports whether value is one side of 60/40.
+func isSplit(head, tail string, value float64) bool {
+	other := strconv.Itoa(100 - int(value))
+	return strings.HasPrefix(tail, "/"+other) || strings.HasSuffix(head, other+"/")
 }
 
 func isAbbreviation(word string) bool {
@@ -231,7 +265,7 @@ func (m *marker) english(i, limit int) int {
 
 func (m *marker) dateWord(word string, i int) date {
 	for d := time.Sunday; d <= time.Saturday; d++ {
-		if word == d.String() {
+		if word == d.String() || word == d.String()[:3] && d != time.Sunday && d != time.Saturday {
 			return date{weekday: int(d) + 1}
 		}
 	}
@@ -265,6 +299,15 @@ func (m *marker) chinese(i, limit int) int {
 			m.add(i, i+len(name), mark{token: token{date: d}})
 			return i + len(name)
 		}
+	}
+	if n := slices.Index([]rune("  两三四五六七八九十"), r); n > 0 && !strings.HasSuffix(text[:i], "周") && !strings.HasSuffix(text[:i], "十") {
+		if s, end, ok := spanAt(text, i+size, n); ok && !strings.HasPrefix(text[end:], "后") {
+			m.add(i, end, mark{token: token{span: s}})
+			return end
+		}
+	}
+	if r == '收' && strings.TrimSpace(text[i+size:]) == "" && limit < len(m.text) {
+		m.add(i, i+size, mark{cue: cClose})
 	}
 	for end := min(limit, i+longest); end > i; end-- {
 		if cue, ok := lexicon()[text[i:end]]; ok {

@@ -29,20 +29,22 @@ func (n *number) band() band {
 // digitCount counts the significant digits.
 func (n *number) digitCount() int { return int(math.Log10(max(n.value/n.step, 1))+1e-9) + 1 }
 
-// band allows for a hedge, and for zeros that only fill places: 45,000,000, or "about 9,280".
+// band allows for a hedge, and for zeros that only fill places: 45,000,000, 60 basis points, or "about 9,280".
 func (k *claim) band() band {
 	n := k.number
-	if k.hedge != 0 || n.value >= 1e5 {
-		for n.step >= n.scale && n.step*100 <= n.value && math.Mod(n.value, n.step*10) == 0 {
+	isRound := func() bool { return n.value > 0 && math.Mod(math.Round(n.value/n.step), 10) == 0 }
+	if k.hedge != 0 || n.value >= 1e5 || n.scale < 1 {
+		for n.step >= n.scale && isRound() && (n.step*100 <= n.value || k.hedge != 0 || n.scale < 1) {
 			n.step *= 10
 		}
+		n.step = max(k.step, min(n.step, n.value/6))
 	}
 	b := n.band()
 	switch {
 	case k.hedge.has(cOver):
-		b.high = n.value + n.step
+		b.low, b.high = k.number.band().low, n.value+n.step
 	case k.hedge.has(cUnder):
-		b.low = n.value - n.step
+		b.low, b.high = n.value-n.step, k.number.band().high
 	}
 	return b
 }

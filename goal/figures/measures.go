@@ -27,13 +27,13 @@ func measures() []measure {
 		flow   = ",cash flow,现金流"
 	)
 	return []measure{
-		{revenue, false, "", "sales,net sales,top line,turnover,营收,收入,营业额,销售额"},
+		{revenue, false, "", "rev,sales,net sales,top line,turnover,营收,收入,营业额,销售额"},
 		{"cost_of_revenue", false, "revenue - gross_profit", "cost of sales,cost of goods,cost of goods sold,cogs,营业成本,销售成本"},
 		{"gross_profit", false, "revenue - cost_of_revenue", "gross margin,毛利,毛利润" + profit},
 		{"research", false, "", "r&d,research and development,研发"},
-		{"overhead", false, "", "sg&a,selling general and administrative,administrative,管理费用,销售费用,行政"},
-		{"operating_expenses", false, "gross_profit - operating_income,research + overhead", "opex,operating costs,营业费用,运营费用,经营费用,期间费用"},
-		{"operating_income", false, "", "operating profit,operating loss,operating earnings,income from operations,ebit,营业利润,经营利润,营业亏损,经营亏损" + profit},
+		{"sga", false, "", "sg&a,selling general and administrative,administrative,管理费用,销售费用,行政"},
+		{"operating_expenses", false, "gross_profit - operating_income,research + sga", "opex,operating costs,营业费用,运营费用,经营费用,期间费用"},
+		{"operating_income", false, "", "op inc,op income,op profit,operating profit,operating loss,operating earnings,income from operations,ebit,营业利润,经营利润,营业亏损,经营亏损" + profit},
 		{"ebitda", false, "operating_income + depreciation", ""},
 		{"interest_expense", false, "", "interest cost,interest bill,利息"},
 		{"pretax_income", false, "", "pretax,pre tax,pretax profit,pre tax profit,pre tax income,before tax,税前利润,利润总额" + profit},
@@ -54,13 +54,13 @@ func measures() []measure {
 		{"debt", false, "", "borrowings,债务,借款,负债"},
 		{"liabilities", false, "assets - equity", "负债"},
 		{"equity", false, "assets - liabilities", "book value,net assets,权益,净资产"},
-		{"operating_cash_flow", false, "", "operating cash,cash from operations,cash flow from operations,operating activities,ocf,cfo,经营现金流,经营性现金流,经营活动现金流,经营活动产生的现金流" + flow},
+		{"operating_cash_flow", false, "", "operating cash,cash from operations,cash flow from operations,operating activities,ocf,经营现金流,经营性现金流,经营活动现金流,经营活动产生的现金流,经营活动产生的现金流量净额" + flow},
 		{"capex", false, "", "capital expenditure,capital spending,资本开支,资本支出,资本性支出"},
 		{"free_cash_flow", false, "operating_cash_flow - capex", "fcf,free cash,自由现金流" + flow},
 		{"investing_cash_flow", false, "", "investing,投资活动,投资现金流" + flow},
 		{"financing_cash_flow", false, "", "financing,筹资,融资活动" + flow},
 		{"depreciation", false, "", "d&a,amortization,amortisation,折旧"},
-		{"stock_compensation", false, "", "share based compensation,stock based compensation,share based pay,stock based pay,sbc,股权激励,股份支付"},
+		{"stock_compensation", false, "", "share based compensation,stock based compensation,share based pay,stock based pay,sbc,stock comp,股权激励,股份支付"},
 		{"dividends", false, "", "分红,股息,股利,派息"},
 		{"buybacks", false, "", "repurchases,repurchased,bought back,回购"},
 		{"distributions", false, "dividends + buybacks", "shareholder returns,capital returns,to shareholders,股东回报,回馈股东,返还股东"},
@@ -69,8 +69,8 @@ func measures() []measure {
 		{"market_cap", false, "price * share_count", "market value,market capitalization,market capitalisation,市值"},
 		{"book_per_share", false, "equity / share_count", "book value per share,每股净资产"},
 
-		{"gross_margin", true, "gross_profit / revenue", "gross profit margin,毛利率" + margin},
-		{"operating_margin", true, "operating_income / revenue", "operating profit margin,ebit margin,营业利润率,经营利润率" + margin},
+		{"gross_margin", true, "gross_profit / revenue", "gm,gross profit margin,毛利率" + margin},
+		{"operating_margin", true, "operating_income / revenue", "op margin,operating profit margin,ebit margin,营业利润率,经营利润率" + margin},
 		{"net_margin", true, "net_income / revenue", "net profit margin,net income margin,净利率,净利润率" + margin},
 		{"other_margin", true, "", margin},
 		{"tax_rate", true, "income_tax / pretax_income", "税率"},
@@ -88,9 +88,9 @@ func measures() []measure {
 		{"pb", false, "market_cap / equity", "p/b,price to book,市净率"},
 		{"price_to_sales", false, "market_cap / revenue", "市销率"},
 
-		{lastPrice, false, "", "close,closed,closing,股价,收盘,价格,现价"},
-		{"moving_average", false, "", "sma,ma,dma,average,middle band,均线,中轨"},
-		{"ema", false, "", "exponential,exponential moving average,average,指数均线,指数移动平均,均线"},
+		{lastPrice, false, "", "px,close,closed,closing,股价,收盘,价格,现价"},
+		{"moving_average", false, "", "sma,ma,dma,day average,day mean,week average,middle band,均线,日均线,日线,年线,中轨"},
+		{"ema", false, "", "exponential,exponential moving average,moving average,day average,指数均线,指数移动平均,均线,日均线"},
 		{"rsi", false, "", "relative strength,相对强弱"},
 		{"macd", false, "", "dif"},
 		{"macd_signal", false, "", "signal,dea,信号线"},
@@ -106,7 +106,7 @@ func measures() []measure {
 		{"turnover", true, "", "换手"},
 		{"return", true, "", "returned,cagr,收益,回报"},
 		{"volatility", true, "", "vol,volatile,波动"},
-		{"drawdown", true, "", "peak to trough,回撤"},
+		{"drawdown", true, "", "dd,mdd,peak to trough,回撤"},
 		{"value_at_risk", true, "", "var,在险价值,风险价值"},
 		{"win_rate", true, "", "hit rate,胜率"},
 	}
@@ -149,7 +149,9 @@ var vocabulary = sync.OnceValue(func() *glossary {
 	}
 	for word, texts := range map[string]string{
 		"benchmark": "benchmark,buy and hold,holding,passive,买入持有,买入并持有,基准", "strategy": "strategy,策略", "total": "total,合计,总计",
-		"basic": "基本", "dilute": "摊薄,稀释", "cost": "成本,费用", "staff": "staff,employees,headcount,workforce,employs,员工",
+		"": "答案,结果", "stock": "stock,shares", "annual": "annual,annualized,annualised,年化",
+		"growth": "growth,yoy,change,增减,增速", "basic": "基本", "dilute": "摊薄,稀释",
+		"cost": "成本,费用,费率,fees,expenses", "staff": "staff,employees,headcount,workforce,employs,员工",
 	} {
 		for text := range strings.SplitSeq(texts, ",") {
 			add(text).word = word
@@ -170,6 +172,6 @@ var vocabulary = sync.OnceValue(func() *glossary {
 
 const idleWords = `the its their this that these those has have been being for with which who there they also only just still both each per not
 	more less much same other our you will can may did does into out all any than such so far ago respectively fiscal quarter quarterly yoy qoq
-	million billion thousand trillion usd cny rmb hkd dollar yuan point stood stand reached reach hit made make take took company value figure derived stock shares
+	million billion thousand trillion usd cny rmb hkd dollar yuan point stood stand reached reach hit made make take took company value figure derived
 	answer result product equal give gives get
-	的 了 为 是 在 和 与 及 或 达 其 该 这 也 仍 已 有 于 则 元 美 港 年 月 日 财 季 度 同 环 期 上 下 个 分 别 长 答 案 结 果 等`
+	的 了 为 是 在 和 与 及 或 达 其 该 这 也 仍 已 有 于 则 元 美 港 年 月 日 财 季 度 同 环 期 上 下 个 分 别 长 等`

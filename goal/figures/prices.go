@@ -2,6 +2,7 @@ package figures
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,6 +15,7 @@ type point struct {
 	bar   int      // the last, for a mean
 	field field
 	mean  int    // of how many bars
+	total bool   // it is the sum, and not the mean
 	entry *entry // nil unless it is of a fact
 }
 
@@ -21,7 +23,7 @@ func (h *history) point(i int, f field) point {
 	if i < 0 || i > h.last() {
 		return point{}
 	}
-	return point{h.bars[i].values[f], h, i, f, 0, nil}
+	return point{value: h.bars[i].values[f], h: h, bar: i, field: f}
 }
 
 func format(v float64) string {
@@ -44,6 +46,8 @@ func (p point) name() string {
 		return e.name
 	case p.h == nil:
 		return ""
+	case p.total:
+		return fmt.Sprintf("total %s of %d bars to %s", p.field, p.mean, p.h.bars[p.bar].day)
 	case p.mean > 0:
 		return fmt.Sprintf("mean %s of %d bars to %s", p.field, p.mean, p.h.bars[p.bar].day)
 	}
@@ -85,7 +89,7 @@ func (h *history) settingOf(k *claim) *setting {
 		s.firm = false
 	}
 	if !s.firm || k.cues.has(cLatest) && k.dating != byClause {
-		if k.cues.has(cLatest) && !k.cues.has(cWindow) {
+		if k.cues.has(cLatest) && !k.cues.has(cWindow) && k.dating != byClause && (k.dating == loosely || k.dates[0].weekday == 0) {
 			s.days = nil
 		}
 		if !k.cues.has(cPrevious) || k.unit != plain {
@@ -144,7 +148,13 @@ func (k *claim) fields() []field {
 	switch {
 	case k.isVolume():
 		return []field{volume}
-	case !k.cues.has(cPrice) || k.cues.has(cLevel):
+	case !k.cues.has(cPrice|cLevel|cMove|cFrom|cCompare) && (k.cues.has(cLatest) || k.dating == loosely && k.dates == nil && len(k.label.words) == 0): // "it trades at"
+		return []field{closing, adjusted}
+	case k.cues.has(cLevel):
+		return []field{closing, high, low, adjusted}
+	case !k.cues.has(cPrice) && k.inRow:
+		return []field{closing, adjusted}
+	case !k.cues.has(cPrice):
 		return []field{closing, open, high, low, adjusted}
 	}
 	var fields []field
@@ -182,7 +192,7 @@ func (s *setting) extremes(w window, c cue) []point {
 func (s *setting) means(f field) []point {
 	var found []point
 	for _, w := range s.windows() {
-		found = append(found, point{s.statsOf(w).mean[f], s.history, w.last, f, w.last + 1 - w.first, nil})
+		found = append(found, point{value: s.statsOf(w).mean[f], h: s.history, bar: w.last, field: f, mean: w.last + 1 - w.first})
 	}
 	return found
 }
@@ -199,11 +209,21 @@ func (s *setting) points() []point {
 			return found
 		}
 	}
+	if k.isVolume() && (k.cues.has(cSum) || len(k.spans) > 0 && !k.cues.has(cAverage)) {
+		for _, p := range s.means(volume) {
+			p.value, p.total = p.value*float64(p.mean), true
+			found = append(found, p)
+		}
+	}
+	isExtreme := k.cues.has(cHigh|cLow|cRange) && !k.cues.has(cClose|cOpen|cDay|cCompare) && (len(k.spans) > 0 || k.cues.has(cWindow)) && k.dating == loosely
 	for _, i := range s.days {
+		if isExtreme {
+			break
+		}
 		for _, f := range fields {
 			found = append(found, s.point(i, f))
 		}
-		if k.cues.has(cFrom | cPrevious | cCompare) {
+		if k.cues.has(cFrom|cPrevious|cCompare) && (k.dating != byClause || !k.cues.has(cHigh|cLow)) {
 			found = append(found, s.point(i-1, fields[0]), s.point(i-1, closing))
 		}
 	}
@@ -218,40 +238,48 @@ func (s *setting) points() []point {
 			c |= k.wide&(cHigh|cLow) | cRange
 		}
 		found = append(found, s.extremes(w, c)...)
-		if k.cues.has(cHigh|cLow|cVolume) || k.cues.has(cLatest) && !k.cues.has(cWindow) && len(k.spans) == 0 {
+		if k.cues.has(cHigh|cLow|cVolume|cRange) || k.cues.has(cLatest) && !k.cues.has(cWindow) && len(k.spans) == 0 {
 			continue
 		}
 		found = append(found, s.point(w.last, closing))
-		if k.cues.has(cFrom|cOpen|cPrevious|cCompare) || !s.firm && !k.cues.has(cClose) {
+		if k.cues.has(cFrom|cOpen|cPrevious|cCompare) && (k.dating != byClause || len(s.days) == 0 || k.origin) || !s.firm && !k.cues.has(cClose|cTo) {
 			found = append(found, s.point(w.first, closing), s.point(w.first, open), s.point(w.first-1, closing))
 		}
 	}
 	return found
 }
 
-// anyBar lists the windows in which a claim that names no day may mean any bar.
+// anyBar lists the windows in which a claim may mean any bar: it speaks of a level, of some time past, or of one price among several.
 func (s *setting) anyBar() []window {
 	k := s.k
+	isListed := k.carried && k.before.unit == plain && k.before.dating == loosely || k.next != nil && k.next.carried && k.next.unit == plain
+	isListed = isListed && !k.cues.has(cHigh|cLow|cRange|cPrevious) && (k.next == nil || !k.next.cues.has(cPrevious))
 	switch {
-	case k.dating != byClause && k.cues.has(cDay|cPrevious), k.cues.has(cAverage | cExtreme), k.cues.has(cLatest|cPrevious) && !k.cues.has(cWindow), k.proposed:
+	case k.proposed, slices.ContainsFunc(k.topic.measures, func(name string) bool { return name != lastPrice }) && k.label.words == nil && !k.cues.has(cPrice|cLevel),
+		k.cues.has(cAverage|cExtreme|cDay|cLatest|cPrevious|cWindow) && !isListed, len(k.spans) > 0 && !isListed, k.inRow && (k.dating == byClause || k.sure):
 		return nil
-	case k.cues.has(cHigh|cLow|cRange) && !k.cues.has(cLevel) && (len(k.spans) > 0 || k.cues.has(cWindow) || len(s.periods) > 0), k.inRow && (k.dating == byClause || k.sure):
-		return nil
-	case k.dating != loosely && k.dates[0].month == 0 && k.dates[0].year > 0, k.cues.has(cFrom) && (k.cues.has(cWindow) || len(k.spans) > 0):
-		return nil // "began 2019 at"
-	case len(s.periods) > 0 && k.dating != loosely && k.cues.has(cWindow):
-		return nil
-	case s.firm && k.dating == byClause, s.firm && len(s.days) > 0 && !k.cues.has(cLevel):
-		return s.periods
+	case len(s.periods) > 0 && k.dating != loosely:
+		if k.cues.has(cSometime) && !k.cues.has(cHigh|cLow) || k.cues.has(cLevel) {
+			return s.periods
+		}
+	case s.firm && k.dating == byClause:
+	case k.cues.has(cLevel), !s.firm && (isListed && (len(k.spans) == 0 || !k.cues.has(cFrom|cTo)) || k.wide.has(cSometime) || k.cues.has(cHigh|cLow) && k.dates == nil):
+		return s.whole[:1]
 	}
-	return s.whole[:1]
+	return nil
 }
 
 // turns reports whether the price turned at the ith bar, so that it may be called a high or a low with no day named.
 func (h *history) turns(i int, f field) bool {
-	const reach = 3
-	s := h.statsOf(window{max(0, i-reach), min(h.last(), i+reach)})
-	return f != low && s.most[f] == i || f != high && s.least[f] == i
+	const reach = 2
+	v, isMost, isLeast := h.bars[i].values[f], f != low, f != high
+	for _, b := range h.bars[max(0, i-reach):min(len(h.bars), i+reach+1)] {
+		isMost, isLeast = isMost && b.values[f] <= v, isLeast && b.values[f] >= v
+	}
+	if f == closing && i < h.last() { // or it left from there at once
+		isMost = isMost || math.Abs(h.bars[i+1].values[closing]/v-1) > 0.04 || (v-h.bars[max(i-1, 0)].values[closing])*(h.bars[i+1].values[closing]-v) < 0
+	}
+	return f != open && (isMost || isLeast)
 }
 
 // pair is a change from one value to another.
@@ -271,10 +299,14 @@ func (s *setting) moves(anchors []*claim, ofVolume bool) []pair {
 			found = append(found, pair{s.point(from, adjusted), s.point(to, adjusted)})
 		}
 	}
-	if relative := s.relative(anchors, f); k.cues.has(cCompare|cFrom) && k.cues.has(cHigh|cLow|cAverage) || k.cues.has(cDrawdown) {
-		return relative
-	} else if k.cues.has(cCompare|cFrom|cHigh|cLow) || k.cues.has(cLatest) && k.wide.has(cCompare) {
-		found = relative
+	if k.cues.has(cDrawdown) {
+		for _, w := range s.windows() {
+			between(s.statsOf(w).peak, s.statsOf(w).trough)
+		}
+		return found
+	}
+	if k.cues.has(cCompare|cFrom) && k.cues.has(cHigh|cLow|cAverage) { // it is measured from one of s.bases
+		return nil
 	}
 	days := s.days
 	if k.dating == loosely {
@@ -297,6 +329,7 @@ func (s *setting) moves(anchors []*claim, ofVolume bool) []pair {
 	}
 	if len(s.days) == 2 && k.dating != loosely {
 		between(slices.Min(s.days), slices.Max(s.days))
+		between(slices.Min(s.days)-1, slices.Max(s.days))
 	}
 	for _, w := range s.windows() {
 		switch {
@@ -317,32 +350,13 @@ func (s *setting) moves(anchors []*claim, ofVolume bool) []pair {
 	return found
 }
 
-// relative lists how far the price stands from a high, a low, an average or another figure of the sentence.
-func (s *setting) relative(anchors []*claim, f field) []pair {
-	k := s.k
-	var bases []point
-	var found []pair
-	if k.cues.has(cAverage) {
-		bases = s.means(f)
+// bases lists the highs, lows and averages that the claim's words name, from which it may be measured.
+func (s *setting) bases(f field) (found []point) {
+	if s.k.cues.has(cAverage) {
+		found = s.means(f)
 	}
 	for _, w := range s.windows() {
-		bases = append(bases, s.extremes(w, k.cues&(cHigh|cLow))...)
-		if st := s.statsOf(w); k.cues.has(cDrawdown) {
-			found = append(found, pair{s.point(st.peak, closing), s.point(st.trough, closing)})
-		}
-	}
-	for _, a := range anchors {
-		if a.point.h == s.history && (a.point.field == volume) == (f == volume) {
-			bases = append(bases, a.point)
-		}
-	}
-	for _, base := range bases {
-		for _, end := range s.ends() {
-			found = append(found, pair{base, s.point(end, f)})
-		}
-		if !slices.Contains(s.ends(), s.last()) {
-			found = append(found, pair{base, s.point(s.last(), f)})
-		}
+		found = append(found, s.extremes(w, s.k.cues&(cHigh|cLow))...)
 	}
 	return found
 }

@@ -64,6 +64,9 @@ func (s *sentence) readClause(n int) {
 	if len(c.marks) > 0 && c.marks[0].cue.has(cBreak) {
 		s.sure = false
 	}
+	if n > 0 && !s.isRow && s.previous != nil && c.symbol == "" && len(c.marks) > 1 && labelOf(s.text[c.marks[0].end:c.marks[1].start]).words != nil {
+		s.sure = false // it may begin with a company's name
+	}
 	if c.symbol != "" {
 		s.symbol, s.sure = c.symbol, true
 	}
@@ -101,6 +104,15 @@ func (s *sentence) addClaim(n int, c *clause, i int) {
 	k := &claim{
 		token: m.token, paragraph: s.paragraph, sentence: s.sentence, words: s.words, wide: s.all.cues | c.cues,
 		cues: s.lead, spans: s.spans, symbol: s.symbol, sure: s.sure, years: s.years, inRow: s.isRow, cell: c.cell, before: s.previous,
+		mentioned: s.all.dates, periods: s.periods, earlier: s.earlier,
+	}
+	if last := len(s.claims) - 1; last >= 0 && s.claims[last].paragraph == k.paragraph && !s.isRow {
+		k.follows = s.claims[last]
+	}
+	for _, head := range s.headings {
+		if s.isRow && len(k.mentioned) < maxTimes {
+			k.mentioned = slices.Concat(k.mentioned, head.dates)
+		}
 	}
 	var tail, next cue
 	var turn int8
@@ -127,39 +139,77 @@ func (s *sentence) addClaim(n int, c *clause, i int) {
 			k.symbol = after.symbol
 		}
 	}
+	k.own = c.cues
 	k.direction = cmp.Or(k.sign, turn, s.turn)
 	if k.cues.has(cField) && k.unit == plain {
 		tail &^= cField &^ next
 	}
 	k.cues |= tail&^(cFrom|cTo|cPropose|cAssert|cOutside) | next&cOutside
-	if k.unit != plain {
+	if k.own &= k.cues; k.unit != plain {
 		k.cues |= tail & cFrom
 	}
 	if k.hedge = next & cAbout; i > 0 && m.start-c.marks[i-1].end <= len(" HK$") {
 		k.hedge |= c.marks[i-1].cue & (cAbout | cOver | cUnder)
 	}
+	if word := wordAfter(s.text, k.end+1); word == "more" || word == "less" || word == "fewer" {
+		k.cues, k.direction = k.cues|cCompare, int8(2*btoi(word == "more")-1)
+	}
 	if k.unit == percent && k.direction == 0 && strings.HasPrefix(s.text[k.end:], " of ") {
+		k.cues |= cShare
+	}
+	if k.unit == plain && k.cues.has(cPerShare) {
 		k.cues |= cShare
 	}
 	if k.sign != 0 && !k.cues.has(cField) {
 		k.cues |= cUp | cDown // its sign says which
 	}
 	k.proposed, k.origin = s.proposes(k, c.marks[:i], next), k.unit == plain && s.lead.has(cFrom) && !dated && (i == 0 || c.marks[i-1].date.day == 0)
-	if p := s.previous; p != nil {
-		p.next = k
-		// In "revenue was 5B, up 4%", it is revenue that is up, and not the price.
-		gap := strings.ToLower(s.text[p.end:k.start])
-		if k.unit == percent && p.unit == plain && p.cues.has(cOther) && !s.isRow && len(gap) <= len("美元，同比增长约") && !containsAny(gap, "share", "stock", "price", "股") && c.symbol == "" {
-			k.cues |= cOther
-		}
-		if k.unit == plain && k.cues.has(cCompare) && k.cues.has(cWindow) && !k.cues.has(cField) { // "averaged 4M, versus 3M for the year"
-			k.cues |= p.cues & (cAverage | cVolume)
-		}
+	if s.previous != nil {
+		s.carryOver(s.previous, k, c)
 	}
+	if side := k.own & (cHigh | cLow); k.unit == plain && (side == cHigh || side == cLow) { // an "intraday high" is no low
+		k.cues &^= cRange
+	}
+	s.date(k, n, c, i)
+	s.claims, s.previous = append(s.claims, k), k
+}
+
+// carryOver gives k what it leaves to be understood from p, the figure before it.
+func (s *sentence) carryOver(p, k *claim, c *clause) {
+	p.next = k
+	// In "revenue was 5B, up 4%", it is revenue that is up, and not the price.
+	gap := strings.ToLower(s.text[p.end:k.start])
+	if k.unit == percent && p.unit == plain && p.cues.has(cOther) && !s.isRow && len(gap) <= len("美元，同比增长约") && !containsAny(gap, "share", "stock", "price", "股") && c.symbol == "" {
+		k.cues |= cOther
+	}
+	if k.unit == percent && p.unit == percent && p.cues.has(cMove) && !p.cues.has(cTo) && !s.isRow && !k.own.has(cAssert|cShare|cTo|cFrom) && len(gap) <= 24 { // "A rose 9% and B 15%"
+		k.cues |= cChange | p.cues&(cWindow|cSince)
+	}
+	link := strings.Trim(gap, " $")
+	isLinked := link == "/" || link == "and" || link == "和" || p.cues.has(cRange) && len(link) <= len("to ") && !strings.ContainsAny(link, ",(|\x01")
+	if isLinked && k.unit == p.unit && !s.isRow {
+		k.cues |= p.cues &^ (cFrom | cTo | cPropose) // the two ends of a range, or a list
+		k.spans = p.spans
+	}
+	if k.unit == plain && k.cues.has(cCompare) && k.cues.has(cWindow) && !k.cues.has(cField) { // "averaged 4M, versus 3M for the year"
+		k.cues |= p.cues & (cAverage | cVolume)
+	}
+}
+
+// date finds the dates of k, which is the ith mark of c, the nth clause.
+func (s *sentence) date(k *claim, n int, c *clause, i int) {
 	switch {
 	case k.unit == plain && len(c.dates) == 1 && datesOrigin(c.marks[:i]):
 	case len(c.dates) > 0:
 		k.dates, k.dating = s.dates, byClause
+		first := slices.IndexFunc(c.marks, func(m mark) bool { return m.date != date{} })
+		if count := figuresIn(c.marks); count == len(c.dates) && count > 1 && count == len(s.dates) && alternates(c.marks) { // "5% in March to 9% in June"
+			k.dates = s.dates[figuresIn(c.marks[:i]):][:1]
+		} else if first > i && figuresIn(c.marks[first:]) > 0 {
+			k.dates = k.mentioned // the date may be the next figure's
+		} else if first > i && k.unit == plain && figuresIn(c.marks[i+1:first]) > 0 {
+			k.dating = loosely
+		}
 	case s.dates != nil && !s.isRow:
 		k.dates, k.dating, k.cues = s.dates, bySentence, k.cues|s.since
 	default:
@@ -170,7 +220,33 @@ func (s *sentence) addClaim(n int, c *clause, i int) {
 			}
 		}
 	}
-	s.claims, s.previous = append(s.claims, k), k
+}
+
+func figuresIn(marks []mark) (n int) {
+	for i := range marks {
+		if marks[i].isNumber() {
+			n++
+		}
+	}
+	return n
+}
+
+// alternates reports whether dates and figures of one unit take turns.
+func alternates(marks []mark) bool {
+	var last, figure *mark
+	for i := range marks {
+		m := &marks[i]
+		if !m.isNumber() && m.date == (date{}) {
+			continue
+		}
+		if last != nil && last.isNumber() == m.isNumber() || m.isNumber() && figure != nil && figure.unit != m.unit {
+			return false
+		}
+		if last = m; m.isNumber() {
+			figure = m
+		}
+	}
+	return true
 }
 
 // trailing lists the marks after the first that may be about it. "On heavy volume" is not.
@@ -192,7 +268,7 @@ func datesOrigin(marks []mark) bool {
 	if from < 0 || !marks[len(marks)-1].cue.has(cTo) {
 		return false
 	}
-	return slices.ContainsFunc(marks[from:], func(m mark) bool { return m.date != date{} }) && slices.ContainsFunc(marks[from:], func(m mark) bool { return m.isNumber() })
+	return slices.ContainsFunc(marks[from:], func(m mark) bool { return m.date != date{} }) && slices.ContainsFunc(marks[from:], func(m mark) bool { return m.isNumber() && m.unit == plain })
 }
 
 func containsAny(text string, words ...string) bool {
@@ -215,7 +291,8 @@ func (s *sentence) proposes(k *claim, before []mark, next cue) bool {
 	if own.has(cPast) && !own.has(cPropose) { // "Against a weak forecast, sales were 94B"
 		return false
 	}
-	if s.lead.has(cPropose) {
+	isMoved := len(before) > 0 && before[len(before)-1].cue.has(cPast) && before[len(before)-1].cue.has(cUp|cDown) // "the entry lost 13%"
+	if s.lead.has(cPropose) && !isMoved {
 		// "Revenue beat our estimates at 94B" states a fact, and "beat our estimate of 90B" does not.
 		return !s.lead.has(cBeat) || strings.HasSuffix(strings.TrimRight(s.text[:k.start], "$ "), " of")
 	}

@@ -26,12 +26,12 @@ type row struct {
 
 // fact is a number that is no part of a price bar.
 type fact struct {
-	value    float64 // never negative
-	step     float32
-	text, at int32
-	key, row int32 // row counts from 1, and is 0 in prose
-	unit     unit
-	negative bool
+	value           float64 // never negative
+	step            float32
+	text, at        int32
+	key, row        int32 // row counts from 1, and is 0 in prose
+	unit            unit
+	negative, money bool
 }
 
 // Index reads a source: JSON, tables, prose, or a mix of them. Rows with a date
@@ -93,7 +93,7 @@ func (s *Source) placeOf(text string) place {
 }
 
 func (p place) add(n *number, at int) {
-	p.facts = append(p.facts, fact{n.value, float32(n.step), p.id, int32(at), 0, 0, n.unit, n.sign < 0})
+	p.facts = append(p.facts, fact{n.value, float32(n.step), p.id, int32(at), 0, 0, n.unit, n.sign < 0, n.money})
 }
 
 // addAll adds the numbers of a stretch of prose.

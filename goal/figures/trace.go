@@ -3,9 +3,11 @@
 //
 // Index reads a source once. Trace reads a text into claims, each a figure with
 // the date, symbol, field and direction that its words give it, and looks for
-// each where those words point. A year of bars holds nearly every price by
-// chance, so a match that the words do not single out counts only where chance
-// is unlikely. docs/figures.md has the rules.
+// each where those words point: among bars by its day and field, and among other
+// facts by comparing its label with their keys. What no source holds may follow
+// from what one does. A year of bars holds nearly every price by chance, and a
+// dozen numbers give nearly every percentage, so a match that the words do not
+// single out counts only where chance is unlikely. docs/figures.md has the rules.
 package figures
 
 import (
@@ -32,6 +34,7 @@ type tracer struct {
 	claims         []*claim
 	histories      []*history
 	bySymbol       map[string]*history
+	symbols        map[string]string // by each way of writing one
 	unnamed        []*history
 	named          []*history // those that the text mentions
 	factual        []*Use
@@ -39,12 +42,15 @@ type tracer struct {
 	judged         []string  // the status of each calculation, once known
 	list           []outcome // scratch
 
-	sheets            map[sheetID]sheet
-	entries, passages int  // how many have been read
-	read              bool // by readSources
-	lines             []*line
-	byMeasure         map[string][]*line
-	joints            map[joint]*line
+	sheets         map[sheetID]sheet
+	entries, prose int  // how many, and how many bytes, have been read
+	read           bool // by readSources
+	lines          []*line
+	byMeasure      map[measuredID][]*line
+	byTerm         map[string][]*line // a measure, or a space and a word
+	work           int                // see maxWork
+	sideBySide     [][2]operand
+	joints         map[joint]*line
 }
 
 // Trace lists the figures of text, in order. Where several uses have a figure, the first is named.
@@ -60,10 +66,12 @@ func TraceAnswer(question, text string, uses []Use) []events.Figure {
 	for _, k := range t.claims {
 		t.lookUp(k)
 	}
-	for range 2 { // a figure may come from one that is itself derived
+	for pass, gained := 0, true; pass < 2 && gained; pass++ { // a figure may come from one that is itself derived
+		gained = false
 		for i, k := range t.claims {
 			if k.status == "" {
 				t.derive(i)
+				gained = gained || k.status != ""
 			}
 		}
 		clear(t.judged)
@@ -85,7 +93,7 @@ func TraceAnswer(question, text string, uses []Use) []events.Figure {
 
 func newTracer(question, text string, uses []Use) *tracer {
 	uses = slices.Clone(uses)
-	t := &tracer{question: question, text: text, sheets: map[sheetID]sheet{}, byMeasure: map[string][]*line{}, joints: map[joint]*line{}}
+	t := &tracer{question: question, text: text, sheets: map[sheetID]sheet{}, byMeasure: map[measuredID][]*line{}, byTerm: map[string][]*line{}, joints: map[joint]*line{}}
 	for i := range uses {
 		if u := &uses[i]; u.Source == nil {
 			t.calculations = append(t.calculations, u)
@@ -95,9 +103,9 @@ func newTracer(question, text string, uses []Use) *tracer {
 	}
 	t.judged = make([]string, len(t.calculations))
 	t.histories, t.bySymbol = historiesOf(uses)
-	symbols := spellings(t.bySymbol)
-	if t.claims = claimsOf(text, symbols); len(t.claims) == 1 {
-		t.claims[0].answer(question, symbols)
+	t.symbols = spellings(t.bySymbol)
+	if t.claims = claimsOf(text, t.symbols); len(t.claims) == 1 {
+		t.claims[0].answer(question, t.symbols)
 	}
 	seen := map[string]bool{"": true}
 	for _, k := range t.claims {
@@ -146,10 +154,10 @@ func (t *tracer) about(k *claim, near []*claim) [][]*history {
 func (t *tracer) lookUp(k *claim) {
 	ofBars := k.unit == plain && (!k.cues.has(cOther) || k.cues.has(cPrice|cVolume|cTo))
 	ofBars = ofBars && (!k.proposed || k.step < 1) // a round target is near some price by chance
-	if ofBars && t.inBars(k) || t.inFacts(k, k.excerpt != "" && k.symbol != "" && k.cues.has(cPrice|cVolume) && k.dating != loosely) || ofBars && t.inAnyBar(k) {
+	if ofBars && t.inBars(k) || t.inFacts(k, k.excerpt != "" && k.symbol != "" && k.cues.has(cPrice|cVolume) && !k.cues.has(cLevel) && k.dating != loosely) || ofBars && t.inAnyBar(k) {
 		return
 	}
-	if k.proposed || k.isRoundLevel() {
+	if k.proposed || k.isRoundLevel() || ofBars && t.isRoundPrice(k) {
 		k.finding = finding{status: events.Proposed, point: point{value: k.value}}
 	}
 }
@@ -162,8 +170,23 @@ func (k *claim) isRoundLevel() bool {
 	if k.bare() && (k.value == 30 || k.value == 70) && strings.Contains(k.words, "RSI") && strings.Contains(k.words, "30") && strings.Contains(k.words, "70") {
 		return true
 	}
+	if k.wide.has(cStake) && k.value >= 100 && math.Pow10(int(math.Round(math.Log10(k.value)))) == k.value {
+		return true
+	}
 	unit := max(5, math.Pow10(k.digitCount()-2))
 	return k.unit == plain && k.scale == 1 && k.step == 1 && math.Mod(k.value, unit) == 0 && (k.cues.has(cLevel) || k.hedge.has(cOver|cUnder) && !k.cues.has(cVolume) && k.value <= 100 && !k.money)
+}
+
+// isRoundPrice reports whether k is a round number near the price that is given as no value of any bar, as in "unless we lose $10k".
+func (t *tracer) isRoundPrice(k *claim) bool {
+	unit := math.Pow10(int(math.Log10(max(k.value, 1)))) / 20 // 185, 2,050
+	isRound := k.step >= 1 && k.value >= 10 && k.digitCount() >= 2 && math.Mod(k.value, max(unit, 5)) == 0
+	if !isRound || k.cues.has(cField|cPast|cFrom) || k.label.measures != nil || k.dating == byClause && k.dates[0].day > 0 {
+		return false
+	}
+	return slices.ContainsFunc(t.about(k, nil)[0], func(h *history) bool {
+		return math.Abs(math.Log(k.value/h.point(h.last(), closing).value)) < 0.15
+	})
 }
 
 func (k *claim) found(p point) bool {
@@ -216,17 +239,18 @@ func (h *history) mayHold(price band, volumes []band) bool {
 	return false
 }
 
-// inAnyBar looks for a figure that names no day among all the bars that it could mean.
+// inAnyBar looks for a figure that names no day among all the bars that it could mean: a high or a low where the price turned.
 func (t *tracer) inAnyBar(k *claim) bool {
+	isTurn := k.cues.has(cHigh | cLow | cRange | cLevel)
+	return k.digitCount() >= 3 && t.amongBars(k, isTurn)
+}
+
+func (t *tracer) amongBars(k *claim, turnsOnly bool) bool {
 	const fewValues = 40
 	b, fields := k.band(), k.fields()
-	if k.digitCount() < 3 {
-		return false
-	}
 	if !k.cues.has(cPrice|cLevel) && !k.isVolume() {
 		fields = []field{closing, adjusted}
 	}
-	isTurn := k.cues.has(cHigh | cLow | cRange | cExtreme)
 	var match point
 	crowd, count := crowdAround(b), 0
 	for _, h := range t.about(k, nil)[0] {
@@ -237,10 +261,13 @@ func (t *tracer) inAnyBar(k *claim) bool {
 			for i := w.first; i <= w.last; i++ {
 				for _, f := range fields {
 					v := h.bars[i].values[f]
-					if crowd.add(v); b.holds(v) && (!isTurn || h.turns(i, f)) {
+					if v == 0 || turnsOnly && !h.turns(i, f) {
+						continue
+					}
+					if crowd.add(v); b.holds(v) {
 						match = h.point(i, f)
 					}
-					if v != 0 && f != adjusted {
+					if f != adjusted {
 						count++
 					}
 				}

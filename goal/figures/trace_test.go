@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -80,7 +81,7 @@ func TestRules(t *testing.T) {
 			"It went from ‹180.20› to ‹190.55›, up $‹10.35› or ‹5.7%›.", "It went from ‹180.20› to ‹190.55›, down «5.4%».",
 			"It went from «170.11» to ‹190.55›, up «12.0%».", "It is ‹2.0%› below the high.",
 			"Revenue was ‹1,234M›. A year before it was ‹987M›. That is growth of ‹25%›, or ‹1.25x›, or ‹247M›.",
-			"Revenue was ‹1,234M›. A year before it was ‹987M›.\n\nThat is growth of «25%».", "At ‹187.44› and EPS of ‹6.08›, the P/E is ‹30.8›.",
+			"Revenue was ‹1,234M›. A year before it was ‹987M›.\n\nThat is growth of «27%».", "At ‹187.44› and EPS of ‹6.08›, the P/E is ‹30.8›.",
 			"Revenue of ‹1,234M› and a net loss of ‹45.6M› give a margin of ‹-3.7%›.", "The return was ‹-17.25%›.", "It gained «17.25%».",
 			"ACME opened at ‹190.10› and closed at ‹187.44›, a drop of ‹1.4%›.", "ACME closed at ‹187.44› (‹-3.11›).",
 		},
@@ -101,6 +102,7 @@ func TestRules(t *testing.T) {
 			"It closed at ‹187.44› on June 5 after ‹190.55›.", "The last close was ‹187.44›, compared with ‹177.85› at the start, a change of ‹9.59›.",
 			"股价由‹180.20›元上涨至‹190.55›元，上涨‹10.35›元，涨幅‹5.74%›。", "最新收盘价为 ‹187.44› 美元，成交量 ‹234.12 万›股。", "6 月 4 日的最高价为‹191.30›，最低价为‹182.85›，振幅‹4.6%›。",
 			"Revenue rose ‹25.0%› to $‹1.23 billion› from $‹987 million›.", "营收‹12.34亿›元，去年同期‹9.87亿›元，同比增长‹25.03%›。", "Sales in Asia were up ‹33.4%›.",
+			"Between June 3–5 it rose ‹2.3%›.", "From 3 to 5 June it gained ‹2.3%›.", "It is ‹2.0%› off its record, and needs ‹2.1%› to regain it.", "Watch $‹200›.",
 			"It closed higher at ‹190.55› on June 4, then slipped to ‹187.44›.", "ACME fell from ‹190.55› to ‹187.44›, a ratio of ‹0.984›.",
 		},
 		"words about something else": {
@@ -234,20 +236,23 @@ func TestADatedCloseTracesOnlyAsItWas(t *testing.T) {
 func FuzzTrace(f *testing.F) {
 	f.Add("On June 4, 2024 ACME rose 4.0% to $190.55; 6月5日成交234万股\n| a | 5-day |\n| Q1 | -3e2 |", facts)
 	f.Add(`{"close":[187.44,"\u00e9 .5"],"x":"Monday's 52-week high 1/2"}`, "date,close\n2024-06-05,187.44\n"+prices)
+	f.Add("Gross margin rose 2.2 points to 43.5% in FY23, from 41.3%. 净利润同比增长17.7%，Q2合计6.2万。", "| a | 2023 |\n|---|---|\n| Revenue | 12.5 |\nEPS was $1.10, from $0.95.")
 	f.Fuzz(func(t *testing.T, text, source string) { checkSound(t, text, source) })
 }
 
+var known = sync.OnceValue(func() []figures.Use { return slices.Clip(append(usual(), statements()[1:]...)) })
+
 // checkSound requires figures that are pieces of text, in order, and the same each time.
 func checkSound(t rapid.TB, text, source string) {
-	uses := append(usual(), figures.Use{Source: figures.Index(source), Typed: slices.Values([]figures.Numbers{figures.NumbersIn(text)})}, figures.Use{Expression: source, Result: 4})
-	found, end := figures.Trace(text, uses), 0
+	uses := append(known(), figures.Use{Source: figures.Index(source), Typed: slices.Values([]figures.Numbers{figures.NumbersIn(text)})}, figures.Use{Expression: source, Result: 4})
+	found, end := figures.TraceAnswer(source, text, uses), 0
 	for _, figure := range found {
 		if figure.Start < end || figure.End <= figure.Start || figure.Text != text[figure.Start:figure.End] {
 			t.Fatalf("%+v", found)
 		}
 		end = figure.End
 	}
-	if !slices.Equal(found, figures.Trace(text, uses)) {
+	if !slices.Equal(found, figures.TraceAnswer(source, text, uses)) {
 		t.Fatal("a second trace differs")
 	}
 }
@@ -255,6 +260,7 @@ func checkSound(t rapid.TB, text, source string) {
 func TestAnyMixOfWordsIsTraced(t *testing.T) {
 	pieces := append(strings.Fields(`0 4 5 06 20 50 2024 187.44 190.55 0.0 1e99 99999999999999999999 2024-06-04 . , - + / : | # ( ) [ ] { } " $ % ~ M x bp basis percentage
 		June May Monday Q 年 月 日 万 亿 ， 。 周一 近 均线 上涨 ACME close high low average volume from since target week month year day three trading previous next best drawdown
+		revenue margin EPS equity total per points estimate consensus FY24 2023Q1 at 两 收 毛利率 同比 "revenue": "end":"2023-12-31", region,units\nNorth,
 		above about and then MA of the th date,close {"date":"2024-06-04","close": \n`), " ", " ", " ", " ", " ", " ", " ", " ", "\n", "\n", "\xe5")
 	mix := rapid.Map(rapid.SliceOfN(rapid.SampledFrom(pieces), 1, 60), func(p []string) string { return strings.Join(p, "") })
 	rapid.Check(t, func(rt *rapid.T) {
@@ -307,4 +313,20 @@ func BenchmarkTrace(b *testing.B) {
 		b.ReportMetric(float64(len(found)), "figures")
 		b.ReportMetric(float64(len(events.UntracedOf(found))), "untraced")
 	})
+}
+
+// BenchmarkWorstCase has the most figures that a text may have, half of them untraced, beside long tables that their words name.
+func BenchmarkWorstCase(b *testing.B) {
+	var text, table strings.Builder
+	table.WriteString("segment,quarter,revenue,gross_profit,net_income,equity\n")
+	for n := range 400 {
+		fmt.Fprintf(&table, "North,%dQ%d,%d,%d,%d,%d\n", 1950+n/4, n%4+1, 90000+n*37, 40000+n*11, 9000+n*7, 70000+n*13)
+	}
+	for n := range figures.MaxFigures / 2 {
+		fmt.Fprintf(&text, "Revenue was %d, and the margin rose %.3f%% on earnings. ", 90000+399*37, 50+float64(n)/7)
+	}
+	uses := append(statements(), figures.Use{Source: figures.Index(table.String())})
+	for b.Loop() {
+		figures.Trace(text.String(), uses)
+	}
 }
