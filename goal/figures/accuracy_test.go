@@ -240,10 +240,10 @@ func TestAccuracy(t *testing.T) {
 		statuses uint32
 	}{
 		"first":    {0.01, 0.95, 0.95, 0.95, 0, 0x6879e8a4},
-		"second":   {0.02, 0.95, 0.95, 0.95, 0, 0x8739f670},
+		"second":   {0.02, 0.95, 0.95, 0.95, 0, 0xc6cf3f87},
 		"held-out": {0.02, 0.95, 0.95, 0.95, 0, 0x578be64},
 		"third":    {0.02, 0.95, 0.95, 0.95, 0.85, 0xf4f0aa2a},
-		"fourth":   {0.07, 0.95, 0.95, 0.92, 0, 0xefadfaab},
+		"fourth":   {0.07, 0.95, 0.95, 0.92, 0, 0xfae0a495},
 	} {
 		t.Run(set, func(t *testing.T) {
 			t.Parallel()

@@ -40,6 +40,7 @@ func TestWordsNameWhatAFigureIsOf(t *testing.T) {
 		},
 		"period": {
 			"Revenue in 2022 was $‹4.70B›.", "Revenue in FY2023 was $«4.70B».", "Revenue rose in 2023 to $‹5.12B› from $‹4.70B›.", "On June 5 the RSI was «67.8».",
+			"The slump cut revenue to $‹4.70B› and net income to $‹581M›.", "Revenue was $‹5.12B›. Net income was $«581M».",
 			"In Q2 the North sold «41,200» units.", "Cloud had «812.4» in 2023.",
 		},
 		"owner": {
@@ -81,6 +82,19 @@ func TestACalculationIsNoDatum(t *testing.T) {
 		if found := figures.Trace(text, uses); (labels[0].in(found).Status == events.Untraced) != labels[0].invented {
 			t.Errorf("%s gave %+v", text, found)
 		}
+	}
+}
+
+func TestAnotherNameForTheSameThingIsNoWrongName(t *testing.T) {
+	uses := []figures.Use{
+		{Source: figures.Index(`{"currentPrice":420.15,"trailingEps":11.8,"bookValue":36.115,"totalDebt":97852000000,"debtToEquity":36.447,"dividendYield":0.0072}`)},
+		{Source: figures.Index("It had $29 billion in operating cash flow. It closed the deal for $1.9 billion in cash. The loss of a customer cut bookings to $3.8 billion.")},
+	}
+	for _, text := range []string{
+		"It trades at $‹420.15› a share.", "Book value per share is $‹36.12›.", "It has $‹97.9 billion› of debt (D/E ‹36.4%›).", "The dividend yields ‹0.72%›.",
+		"It generated $‹29 billion› of cash.", "It paid $‹1.9 billion› for the assets.", "New sales were $‹3.8 billion›.",
+	} {
+		check(t, text, uses)
 	}
 }
 

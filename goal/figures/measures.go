@@ -20,6 +20,11 @@ type measure struct {
 	phrases  string // parted by commas; the name is one too. A vague phrase stands under each measure that it may mean.
 }
 
+// parts lists the measures and the operators of m's formulas.
+func (m measure) parts() []string {
+	return strings.FieldsFunc(m.formulas, func(r rune) bool { return r == ' ' || r == ',' })
+}
+
 func measures() []measure {
 	const (
 		profit = ",profit,income,earnings,loss of,利润,盈利,亏损"
@@ -41,7 +46,7 @@ func measures() []measure {
 		{"net_income", false, "", "net profit,net loss,net earnings,bottom line,earned,after tax,净利,净利润,净亏损,净收益,纯利" + profit},
 		{"eps", false, "net_income / share_count", "earnings per share,per share,a share,per diluted share,earnings,earned,每股收益,每股盈利,每股亏损,每股"},
 		{"share_count", false, "", "diluted shares,shares outstanding,outstanding shares,股本,股数"},
-		{"cash", false, "cash + investments", "liquidity,现金,货币资金"},
+		{"cash", false, "cash + investments", "of cash,liquidity,现金,货币资金"},
 		{"investments", false, "", "marketable securities,短期投资,有价证券"},
 		{"receivables", false, "", "应收"},
 		{"inventory", false, "", "inventories,存货,库存"},
@@ -54,9 +59,9 @@ func measures() []measure {
 		{"debt", false, "", "borrowings,债务,借款,负债"},
 		{"liabilities", false, "assets - equity", "负债"},
 		{"equity", false, "assets - liabilities", "book value,net assets,权益,净资产"},
-		{"operating_cash_flow", false, "", "operating cash,cash from operations,cash flow from operations,operating activities,ocf,经营现金流,经营性现金流,经营活动现金流,经营活动产生的现金流,经营活动产生的现金流量净额" + flow},
+		{"operating_cash_flow", false, "", "of cash,operating cash,cash from operations,cash flow from operations,operating activities,ocf,经营现金流,经营性现金流,经营活动现金流,经营活动产生的现金流,经营活动产生的现金流量净额" + flow},
 		{"capex", false, "", "capital expenditure,capital spending,资本开支,资本支出,资本性支出"},
-		{"free_cash_flow", false, "operating_cash_flow - capex", "fcf,free cash,自由现金流" + flow},
+		{"free_cash_flow", false, "operating_cash_flow - capex", "of cash,fcf,free cash,自由现金流" + flow},
 		{"investing_cash_flow", false, "", "investing,投资活动,投资现金流" + flow},
 		{"financing_cash_flow", false, "", "financing,筹资,融资活动" + flow},
 		{"depreciation", false, "", "d&a,amortization,amortisation,折旧"},

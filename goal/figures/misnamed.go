@@ -15,7 +15,8 @@ func (k *claim) rulesOut(e *entry) bool {
 		if overlap(k.context.measures, e.label.measures) || overlap(k.label.words, e.label.words) {
 			return false
 		}
-		return k.namesOther(said, e) && !slices.Equal(e.label.measures, []string{lastPrice}) ||
+		isPlain := len(e.label.measures) == 1 && e.label.measures[0] != lastPrice && len(e.label.words) <= 1
+		return isPlain && k.namesOther(said, e) ||
 			!e.label.empty() && said.shared(e.label) == nil && fitsBetter(label{words: said.words}, e, e.sentence.head())
 	}
 	// A short percentage that relates two things is no rate that a tool happened to report.
@@ -45,6 +46,9 @@ func (k *claim) said(e *entry) label {
 			said = label{measures: k.topic.measures}
 		}
 	}
+	if k.cues.has(cPerShare) && !slices.Contains(e.label.measures, "eps") { // so are a price, a dividend and a book value
+		said.measures = slices.DeleteFunc(slices.Clone(said.measures), func(name string) bool { return name == "eps" })
+	}
 	// Many sentences mention the price, and are about something else.
 	if len(said.measures) > 1 || k.unit != plain || !k.cues.has(cClose) && (len(said.words) > 0 || k.cues.has(cField|cLevel|cCompare)) {
 		said.measures = slices.DeleteFunc(slices.Clone(said.measures), func(name string) bool { return name == lastPrice })
@@ -61,12 +65,21 @@ func (k *claim) said(e *entry) label {
 	return said
 }
 
-// namesOther reports whether said and e both name measures, and different ones. A margin may stand in a source under its profit.
+// namesOther reports whether said and e both name measures, and unrelated ones. A margin may stand in a source under its profit.
 func (k *claim) namesOther(said label, e *entry) bool {
-	if len(said.measures) == 0 || e.label.measures == nil || overlap(said.measures, e.label.measures) {
+	if len(said.measures) == 0 || e.label.measures == nil || overlap(said.measures, e.label.measures) ||
+		isMadeOf(said.measures, e.label.measures) || isMadeOf(e.label.measures, said.measures) {
 		return false
 	}
 	return (k.unit == plain || !said.isRate() || e.label.isRate()) && (len(said.measures) == 1 || k.label.shared(e.owner) == nil)
+}
+
+// isMadeOf reports whether one of the measures is a ratio or a sum of one of parts, whose name then often stands for it.
+func isMadeOf(measures, parts []string) bool {
+	return slices.ContainsFunc(measures, func(name string) bool {
+		m := vocabulary().measures[name]
+		return strings.ContainsAny(m.formulas, "/+") && overlap(m.parts(), parts)
+	})
 }
 
 // fitsBetter reports whether a rival has all the terms of said that e has, and more.
@@ -80,7 +93,8 @@ func fitsBetter(said label, e *entry, rivals []*entry) bool {
 	})
 }
 
-// misdates reports whether k is of another period than e. A measure that is given none is of the latest, or of one that the text has just named.
+// misdates reports whether k is of another period than e. A measure that is given none is of the latest,
+// or of one that the text has just named or has a figure from.
 func (k *claim) misdates(e *entry, rivals []*entry) bool {
 	if e.date == (date{}) {
 		return false
@@ -100,8 +114,15 @@ func (k *claim) misdates(e *entry, rivals []*entry) bool {
 		return false
 	case k.dating == byClause:
 		return slices.ContainsFunc(rivals, func(r *entry) bool { return r.date != e.date && slices.ContainsFunc(k.dates, r.within) })
-	case k.carried, k.inRow, k.cues.has(cHigh | cLow | cExtreme), k.wide.has(cPrevious | cSometime), len(k.spans) > 0 && e.label.words == nil,
+	case k.carried, k.inRow, k.cues.has(cHigh | cLow | cExtreme), k.wide.has(cPrevious | cNext | cSometime), len(k.spans) > 0 && e.label.words == nil,
 		k.mentioned != nil && !slices.ContainsFunc(k.mentioned, e.within):
+		return false
+	}
+	p := k.follows
+	for n := 0; p != nil && n < maxOperands && (p.point.entry == nil || p.point.entry.date == date{}); n++ {
+		p = p.follows
+	}
+	if (p == nil || p.point.entry == nil || p.point.entry.date == e.date) && (k.direction != 0 || p != nil) { // "the pandemic cut revenue to"
 		return false
 	}
 	return e.label.measures != nil && !slices.ContainsFunc(k.periods, means) &&

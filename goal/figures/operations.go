@@ -66,7 +66,7 @@ func (k *claim) mayGive(formula string, a, b operand) bool {
 		if a.unit == percent && b.unit == plain && k.scale > 1 && !k.isDatum { // a share of an amount
 			return true
 		}
-		parts := strings.FieldsFunc(m.formulas, func(r rune) bool { return r == ' ' || r == ',' })
+		parts := m.parts()
 		fits := func(o operand) bool {
 			return o.measures() == nil || o.entry != nil && o.entry.line != nil && o.entry.line.made || overlap(o.measures(), parts) || name == "eps" && o.h == nil && o.value > 1e5
 		}

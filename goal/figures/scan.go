@@ -263,7 +263,9 @@ func (t *token) readUnit(text string) {
 		t.end = i + len(s.text)
 		t.rescale(s.scale, s.unit)
 	}
-	if i = skipSpace(text, t.end); at(text, i) >= 0x80 {
+	if i = skipSpace(text, t.end); wordAfter(text, i) == "cents" && t.value > 12 && !strings.HasPrefix(text[i:], "cents on") {
+		t.value, t.step, t.money = t.value/100, t.step/100, true
+	} else if at(text, i) >= 0x80 {
 		t.money = t.money || hasAnyPrefix(text[i:], "元", "美元", "港元", "港币", "欧元", "日元")
 	} else {
 		t.money = t.money || isCurrency(wordAfter(text, i))

@@ -58,7 +58,7 @@ func TestRules(t *testing.T) {
 			"ACME closed at $‹187.44›, or ‹187.4›, or ‹187›; not at $«187.40» or «188».", "It closed at about $‹190› on June 5.",
 			"Volume was ‹2,341,200›, or ‹2.34M›, or ‹2.3 million›, or ‹2,341,000›; not «2.35M».", "600519.SH 6月4日成交‹3.5亿›股，即‹352万›手，不是«3.6亿»股。",
 			"Revenue was $‹1.2 billion› (‹1,234 million›), not $«1.3bn».", "Inventory was $‹7.29 billion›.", "Gross margin was ‹46.3%›, not «46.9 percent».",
-			"It closed at USD‹187.44›, HK$‹187.44› or €‹187.44›.", "The net loss was $‹45.6M›.",
+			"It closed at USD‹187.44›, HK$‹187.44› or €‹187.44›.", "The net loss was $‹45.6M›.", "EPS was ‹608› cents.",
 		},
 		"no figures": {
 			"1. On 2024-06-05, 6/5/2024, June 5th, 5 June 2024, 2024年6月5日 and at 14:30 in Q3 FY2024, the 2020s.\n23) 3 reasons, 15 analysts, 20只股票",
