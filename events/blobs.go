@@ -225,18 +225,13 @@ func (b Blobs) Link(from Blobs, hash string) error {
 	return SyncDir(b.Dir)
 }
 
-// Adopt links every blob of another run into this one.
-func (b Blobs) Adopt(from Blobs) error {
-	entries, err := os.ReadDir(from.Dir)
-	if errors.Is(err, os.ErrNotExist) {
-		return nil
-	}
-	if err := errors.Join(err, os.MkdirAll(b.Dir, 0o700)); err != nil {
+// Adopt links blobs of another run into this one.
+func (b Blobs) Adopt(from Blobs, hashes []string) error {
+	if err := os.MkdirAll(b.Dir, 0o700); err != nil {
 		return err
 	}
-	for _, entry := range entries {
-		hash := entry.Name()
-		if !IsHash(hash) || b.Has(hash) || os.Link(from.Path(hash), b.Path(hash)) == nil {
+	for _, hash := range hashes {
+		if b.Has(hash) || os.Link(from.Path(hash), b.Path(hash)) == nil {
 			continue
 		}
 		content, err := from.Get(hash) // some file systems have no links

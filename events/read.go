@@ -23,7 +23,12 @@ const maxLine = 16 << 20
 // other damage ends the sequence with an error that names the line. The event
 // is only valid until the next one: copy it to keep it.
 func Read(dir string) iter.Seq2[*Event, error] {
-	return func(yield func(*Event, error) bool) { new(Position).Read(dir)(yield) }
+	return ReadFile(filepath.Join(dir, FileName))
+}
+
+// ReadFile is Read for a log under any name.
+func ReadFile(path string) iter.Seq2[*Event, error] {
+	return func(yield func(*Event, error) bool) { new(Position).readFile(path)(yield) }
 }
 
 // Position is how far a reader has come in a log: always to the start of a line. The zero Position is the log's start.
@@ -35,8 +40,12 @@ type Position struct {
 
 // Read is the package's Read from p on. It moves p past each event that it yields.
 func (p *Position) Read(dir string) iter.Seq2[*Event, error] {
+	return p.readFile(filepath.Join(dir, FileName))
+}
+
+func (p *Position) readFile(path string) iter.Seq2[*Event, error] {
 	return func(yield func(*Event, error) bool) {
-		file, err := os.Open(filepath.Join(dir, FileName))
+		file, err := os.Open(path)
 		if err != nil {
 			yield(nil, err)
 			return

@@ -72,8 +72,8 @@ func (c *coordinator) scratch() string {
 func (c *coordinator) open(ctx context.Context, plan *swarm.Plan, state *swarm.State) (err error) {
 	c.sched = swarm.NewScheduler(state)
 	c.sched.Attended = c.Attended
-	if plan.Reuse != "" {
-		if err := c.adoptDonor(plan.Reuse); err != nil {
+	if plan.Donor != nil {
+		if c.sched.Donor, err = c.loadDonor(plan.Donor); err != nil {
 			return err
 		}
 	}

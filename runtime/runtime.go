@@ -115,6 +115,11 @@ func (c *coordinator) create(ctx context.Context, p *prepared) (err error) {
 	if err := errors.Join(os.WriteFile(filepath.Join(c.dir, cluster.TaskFile), p.source.Content, 0o600), p.keepFiles(c.blobs)); err != nil {
 		return err
 	}
+	if p.plan.Reuse != "" {
+		if err := c.keepDonor(p.plan); err != nil {
+			return err
+		}
+	}
 	return c.open(ctx, p.plan, &swarm.State{KeepSteps: reviews(p.plan), OnlyToolSteps: true})
 }
 

@@ -32,8 +32,15 @@ type Plan struct {
 	Skills     map[string]events.Files `json:"skills,omitempty"`
 	Scripts    events.Files            `json:"scripts,omitempty"` // by model name, for the script provider
 	Reuse      string                  `json:"reuse,omitzero"`    // the run to take tasks over from
+	Donor      *Donor                  `json:"donor,omitzero"`
 	Redo       []string                `json:"redo,omitempty"`
 	Warnings   []string                `json:"-"`
+}
+
+// Donor names the blobs in which a run keeps the one that it reuses.
+type Donor struct {
+	Log   string   `json:"log"`
+	Blobs []string `json:"blobs,omitempty"` // those that the log refers to
 }
 
 // Symbol is one to prefetch. A listed one must have data; a detected one may not.
@@ -45,6 +52,9 @@ type Symbol struct {
 // Hashes lists the blobs that the plan refers to.
 func (p *Plan) Hashes() []string {
 	var hashes []string
+	if p.Donor != nil {
+		hashes = append([]string{p.Donor.Log}, p.Donor.Blobs...)
+	}
 	for _, files := range append(slices.Collect(maps.Values(p.Skills)), p.Inputs, p.PriceFiles, p.Scripts) {
 		hashes = append(hashes, (&events.Body{Files: files}).Hashes()...)
 	}

@@ -186,6 +186,46 @@ func TestReusePaysOnlyForWhatChanged(t *testing.T) {
 	st.Contains(t, p.Run(2, "run", "task.yaml", "--reuse", "latest", "--redo", "t44").Err.String(), `closest is "t4"`)
 }
 
+func TestAPausedRunGoesOnReusingOneThatIsDeleted(t *testing.T) {
+	t.Parallel()
+	m := st.NewModel(t, func(c *st.Call) st.Reply {
+		if c.Turn() == 0 {
+			return st.Tool("write_file", "path", "report.md", "content", strings.Repeat(c.Prompt()+"\n", 5000))
+		}
+		return st.Reply{Text: "done"}
+	})
+	p := st.NewProject(t, "task.yaml", team("tools: [write_file]", "gate, approval: true", "after, depends_on: gate")).Use(m)
+	p.Run(3, "run", "task.yaml")
+	p.Run(0, "approve", "latest", "gate")
+	p.Run(0, "resume")
+	first, paid := p.Status().RunID, len(m.Calls())
+
+	p.Run(3, "run", "task.yaml", "--reuse", "latest", "--redo", "gate")
+	p.Run(0, "rm", first)
+	p.Run(0, "approve", "latest", "gate")
+	p.Run(0, "resume")
+	if calls := len(m.Calls()) - paid; calls != 2 {
+		t.Errorf("%d calls, where only gate's 2 are new", calls)
+	}
+	st.Contains(t, p.Read(".swarm/latest/artifacts/after/report.md"), "after\nafter")
+	p.Run(0, "verify")
+}
+
+func TestReuseCarriesNoFileOfEarlierRunsAlong(t *testing.T) {
+	t.Parallel()
+	p := st.NewProject(t).Use(st.NewModel(t, func(c *st.Call) st.Reply { return st.Reply{Text: strings.Repeat(c.Prompt()+" ", 5000)} }))
+	var kept []int
+	for day := range 4 {
+		p.Write("task.yaml", team("", fmt.Sprint("day", day)))
+		p.Run(0, []string{"run", "task.yaml", "--reuse=latest"}[:min(2+day, 3)]...)
+		blobs, _ := os.ReadDir(filepath.Join(p.Dir, ".swarm/latest/blobs"))
+		kept = append(kept, len(blobs))
+	}
+	if kept[1] == 0 || kept[3] != kept[1] {
+		t.Errorf("blobs in each run: %v", kept)
+	}
+}
+
 func TestABudgetHoldsUnderParallelTasks(t *testing.T) {
 	t.Parallel()
 	const budget, answer = 20_000, 400

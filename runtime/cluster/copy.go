@@ -251,7 +251,7 @@ func readPlan(e *events.Event) (*swarm.Plan, error) {
 	if err := events.Decode(e.Content().Detail, plan); err != nil {
 		return nil, fmt.Errorf("its plan cannot be read: %w", err)
 	}
-	if plan.Reuse != "" && !swarm.IsToken(plan.Reuse) || slices.ContainsFunc(plan.File.Tasks, func(t swarm.TaskDef) bool {
+	if slices.ContainsFunc(plan.File.Tasks, func(t swarm.TaskDef) bool {
 		return t.ID == "" || t.ID[0] == '.' || strings.ContainsAny(t.ID, "/\x00")
 	}) {
 		return nil, errors.New("its plan has an id that is no safe file name")
