@@ -1,11 +1,8 @@
 package swarm
 
 import (
-	"maps"
 	"slices"
 	"strings"
-
-	"swarm/swarm/yamlfile"
 )
 
 func (c *checker) checkLoops() {
@@ -120,50 +117,4 @@ func (c *checker) reaches(from []string, target string) bool {
 		}
 	}
 	return false
-}
-
-func (c *checker) checkExpression(at path, source string, sees []string) {
-	key := at[len(at)-1]
-	e, err := compile(source)
-	if err != nil {
-		c.Problem(at, `%s: %v (an expression reads vars.NAME and tasks.ID.output; write tasks["a-b"] for an id with - or .)`, key, err)
-		return
-	}
-	for _, name := range e.vars {
-		i := slices.Index(c.vars, name)
-		if i < 0 {
-			c.Problem(at, "no variable named %q%s", name, yamlfile.Closest(name, c.vars))
-		} else if key == "for_each" && strings.TrimSpace(source) == "vars."+name && c.file.Variables[i].Type != "list" {
-			c.Problem(at, "for_each needs a list; give variable %q type: list", name)
-		}
-	}
-	for _, id := range e.tasks {
-		if c.checkTaskName(id, at) && !c.reaches(sees, id) {
-			c.Problem(at, "%s reads %q, which is not upstream; add it to depends_on", key, id)
-		}
-	}
-	for _, field := range e.fields {
-		if _, ok := c.tasks[field[0]]; ok {
-			c.checkField(at, c.task(field[0]), field[1:])
-		}
-	}
-}
-
-// checkField catches a misspelt field, which would otherwise be nil and quietly skip a task.
-func (c *checker) checkField(at path, t *TaskDef, field []string) {
-	if field[0] != "output" && field[0] != "status" {
-		c.Problem(at, "tasks.%s has output and status, and no %q", t.ID, field[0])
-	}
-	if len(field) != 2 || field[0] != "output" {
-		return
-	}
-	properties, listed := t.OutputSchema["properties"].(map[string]any)
-	switch _, ok := properties[field[1]]; {
-	case t.ForEach != "":
-		c.Problem(at, "the output of %q is a list, one entry per item, and has no field %q", t.ID, field[1])
-	case t.OutputSchema == nil:
-		c.Problem(at, "the output of %q is text and has no field %q; give that task an output_schema", t.ID, field[1])
-	case listed && !ok:
-		c.Problem(at, "the output_schema of %q has no field %q%s", t.ID, field[1], yamlfile.Closest(field[1], slices.Collect(maps.Keys(properties))))
-	}
 }

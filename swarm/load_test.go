@@ -29,8 +29,21 @@ tasks:
     depends_on: [research]
 `
 
+const (
+	deps  = "    depends_on: [research]\n"
+	rated = deps + "    output_schema: {properties: {view: {enum: [buy, sell]}, sure: {type: boolean}, n: {type: integer}, either: {type: [string, number]}}}\n"
+)
+
+func TestComparisonsThatCanHoldAreValid(t *testing.T) {
+	for _, until := range []string{
+		"tasks.write.output.sure", "tasks.write.output.view > 'a'", "tasks.write.output.view == nil", "tasks.write.output.n == 1.0",
+		"tasks.write.output.either in [1, 'a']", "float(vars.target) > 3", "tasks.research.status != 'skipped'", "'A' in vars.target",
+	} {
+		mustPlan(t, strings.Replace(small, deps, rated, 1)+"loops:\n- tasks: write\n  max_rounds: 2\n  until: >\n    "+until)
+	}
+}
+
 func TestFaultsAreFoundWhereTheyAre(t *testing.T) {
-	const deps = "    depends_on: [research]\n"
 	for _, c := range [][3]string{
 		{"depends_on:", "depends:", `15:5: unknown key "depends"; closest is "depends_on"`},
 		{"prompt_template: W", "prompt: W", `14:5: unknown key "prompt"; closest is "prompt_template"`},
@@ -69,6 +82,14 @@ func TestFaultsAreFoundWhereTheyAre(t *testing.T) {
 		{deps, deps + "    when: vars.targt == 1\n", `16:11: no variable named "targt"`},
 		{deps, deps + "    when: tasks.research.output.go\n", `has no field "go"; give that task an output_schema`},
 		{deps, "    when: tasks.research.output == ''\n", `when reads "research", which is not upstream`},
+		{deps, deps + "    when: vars.target == 3\n", `16:11: vars.target is text, and 3 is a number; write float(vars.target)`},
+		{deps, deps + "    when: 0.5 < tasks.research.output\n", `write float(tasks.research.output)`},
+		{deps, deps + "    when: vars.target == true\n", `so it is never true; write "true" in quotes`},
+		{deps, deps + "    when: vars.target\n", `when needs true or false, and vars.target is text`},
+		{deps, deps + "    when: tasks.research.status == 'failed'\n", `is never "failed"; it is one of: completed, skipped`},
+		{deps, rated + "  - {id: last, command: ls, depends_on: write, when: tasks.write.output.view == 'Buy'}", `is never "Buy"; it is one of: buy, sell`},
+		{deps, rated + "  - {id: last, command: ls, depends_on: write, when: \"tasks.write.output.view in ['buy', 'hold']\"}", `is never "hold"`},
+		{deps, rated + "loops: [{tasks: write, max_rounds: 2, until: tasks.write.output.sure == 'true'}]", `is true or false, and cannot be compared with "true"`},
 		{deps, deps + "    for_each: vars.target\n", `give variable "target" type: list`},
 		{deps, deps + "    output_schema: {verdict: string}\n", `unknown keyword "verdict"`},
 		{deps, deps + "    command: ls\n", `takes no agent_id or prompt_template`},
