@@ -3,6 +3,7 @@ package swarm
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -50,6 +51,15 @@ func (c *checker) between(at path, value, least, most float64) {
 	}
 }
 
+// checkCap refuses a zero, which would otherwise mean no cap at all.
+func (c *checker) checkCap(at path, value, most float64) {
+	if value < 0 || value == 0 && c.Given(at) {
+		c.Problem(at, "%s must be above 0; for no cap, leave it out", at[len(at)-1])
+	} else {
+		c.between(at, value, 0, most)
+	}
+}
+
 func (c *checker) oneOf(at path, value string, valid ...string) {
 	if value != "" && !slices.Contains(valid, value) {
 		c.Problem(at, "%s cannot be %q; choose from %s", at[len(at)-1], value, strings.Join(valid, ", "))
@@ -63,8 +73,9 @@ func (c *checker) checkSettings() {
 	}
 	c.between(path{"concurrency"}, float64(f.Concurrency), 1, MaxConcurrency)
 	c.between(path{"heartbeat", "multiple"}, f.Heartbeat.Multiple, 1, 1e6)
-	c.between(path{"budget", "tokens"}, float64(f.Budget.Tokens), 0, 1e15)
-	c.between(path{"budget", "usd"}, f.Budget.USD, 0, 1e9)
+	c.checkCap(path{"budget", "tokens"}, float64(f.Budget.Tokens), 1e15)
+	c.checkCap(path{"budget", "usd"}, f.Budget.USD, 1e9)
+	c.checkCap(path{"budget", "time"}, float64(f.Budget.Time), math.MaxInt64)
 	c.between(path{"market", "days"}, float64(f.Market.Days), 1, 5000)
 	c.oneOf(path{"figures"}, f.Figures, figureModes...)
 }
@@ -265,6 +276,9 @@ func (c *checker) checkFilledSettings() {
 		c.between(path{"goal", "criteria", i, "max_age_days"}, float64(criterion.MaxAgeDays), 0, 100_000)
 	}
 	c.between(path{"goal", "max_continuations"}, float64(g.MaxContinuations), 0, 100)
+	c.checkCap(path{"goal", "budget", "tokens"}, float64(g.Budget.Tokens), 1e15)
+	c.checkCap(path{"goal", "budget", "turns"}, float64(g.Budget.Turns), 1e15)
+	c.checkCap(path{"goal", "budget", "time"}, float64(g.Budget.Time), math.MaxInt64)
 	if g.Owner != "" {
 		c.checkTaskName(g.Owner, path{"goal", "owner"})
 	}

@@ -90,7 +90,7 @@ func (c *checker) value(v Variable) (any, error) {
 	if !given {
 		text = strings.Join(v.Default, "\n")
 	}
-	if v.Required && strings.TrimSpace(text) == "" && (v.Type != "list" || !given && v.Default == nil) {
+	if v.Required && strings.TrimSpace(text) == "" && (v.Type != "list" || given || v.Default == nil) {
 		return nil, nil
 	}
 	if v.Type != "list" {

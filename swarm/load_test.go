@@ -76,6 +76,8 @@ func TestFaultsAreFoundWhereTheyAre(t *testing.T) {
 		{"tools: [read_file]", "timeout_seconds: 0", `5:22: timeout_seconds must be from 0.01`},
 		{"tasks:", "heartbeat: {interval: 5}\ntasks:", `6:23: interval: "5" is no length of time`},
 		{"tasks:", "market: {as_of: 28/06/2024}\ntasks:", `6:17: as_of must be a date written YYYY-MM-DD`},
+		{"tasks:", "budget: {usd: 0}\ntasks:", `6:15: usd must be above 0; for no cap, leave it out`},
+		{"tasks:", "goal: {objective: x, budget: {time: 0s}}\ntasks:", `time must be above 0`},
 		{"tasks:", "figures: strcit\ntasks:", `6:10: figures cannot be "strcit"`},
 		{deps, deps + "---\ntasks: []\n", "a second YAML document"},
 		{deps, deps + "    when: tasks.research.output ==\n", "16:11: when: unexpected token"},
@@ -184,6 +186,16 @@ func TestListsAsPeopleGiveThem(t *testing.T) {
 	}
 	if items, err := ParseList("Nestl\xe9"); err == nil {
 		t.Errorf("text that is not UTF-8 gave %q", items)
+	}
+}
+
+// --var target=$UNSET must not pass for a run that had nothing to do.
+func TestARequiredListIsEmptyOnlyOnPurpose(t *testing.T) {
+	file := []byte(strings.Replace(small, "default: ACME", "type: list, required: true", 1))
+	for value, valid := range map[string]bool{"": false, "[]": true} {
+		if _, _, err := Load("task.yaml", file, testOptions(map[string]string{"target": value})); (err == nil) != valid {
+			t.Errorf("%q gave %v", value, err)
+		}
 	}
 }
 

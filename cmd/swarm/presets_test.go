@@ -131,7 +131,7 @@ func TestNoPresetPassesAVerdictWithoutData(t *testing.T) {
 		"invented close":     {"watchlist-screen tickers=ACME.US", "screen.1", map[string]string{"screen": screen(`"150.00"`)}, 1},
 		"small close":        {"watchlist-screen tickers=ACME.US", "screen.1", map[string]string{"screen": screen(`"5.00"`)}, 1},
 		"no symbol has data": {"watchlist-screen tickers=ACME.US,ZETA.US", "shortlist", map[string]string{"screen.1": noData, "screen.2": "No."}, 1},
-		"no symbols":         {"watchlist-screen tickers=", "", nil, 0},
+		"no symbols":         {"watchlist-screen tickers=[]", "", nil, 0},
 		"no figure": {"investment-committee target=ACME.US", "verdict", map[string]string{
 			"bear":    `{"argument": "No.", "exhausted": true}`,
 			"verdict": `{"view": "bullish", "confidence": "high", "thesis": "It feels right.", "risks": ["None."], "would_change_our_mind": ""}`,

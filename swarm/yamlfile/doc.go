@@ -89,6 +89,12 @@ func (d *Doc) Problem(p Path, format string, args ...any) { d.at(d.find(p), form
 // Line is where the value at p starts.
 func (d *Doc) Line(p Path) int { return d.find(p).Line }
 
+// Given reports whether the file has a value under the key that p ends in.
+func (d *Doc) Given(p Path) bool {
+	n := d.find(p)
+	return n != d.find(p[:len(p)-1]) && !isNull(n)
+}
+
 // ProblemIn is Problem for a piece of a text value: it points at the piece's
 // first place in content, the file's source.
 func (d *Doc) ProblemIn(content []byte, p Path, piece, format string, args ...any) {
