@@ -73,6 +73,10 @@ func (d *Doc) decode(n *yaml.Node, v reflect.Value, what string, depth int) {
 	case reflect.Slice:
 		items := n.Content
 		if n.Kind != yaml.SequenceNode {
+			if key, ok := keyedByName(n, v.Type().Elem()); ok {
+				d.at(n, `%s must be a list, in which each item starts like "- %s: %.40s"`, what, key, n.Content[0].Value)
+				return
+			}
 			items = []*yaml.Node{n} // one item may stand for a list of one
 		}
 		v.Set(reflect.MakeSlice(v.Type(), len(items), len(items)))
@@ -94,6 +98,23 @@ func (d *Doc) decode(n *yaml.Node, v reflect.Value, what string, depth int) {
 	default:
 		d.decodeScalar(n, v, what)
 	}
+}
+
+// keyedByName recognises a list that is written as a map from names to items, and gives the key that a name belongs under.
+func keyedByName(n *yaml.Node, item reflect.Type) (key string, ok bool) {
+	if n.Kind != yaml.MappingNode || len(n.Content) == 0 || item.Kind() != reflect.Struct {
+		return "", false
+	}
+	names := fieldsOf(item).names
+	for p := range slices.Chunk(n.Content, 2) {
+		if slices.Contains(names, p[0].Value) || p[0].ShortTag() == "!!merge" {
+			return "", false
+		}
+	}
+	if len(names) == 0 || names[0] != "id" && names[0] != "name" {
+		return "", false
+	}
+	return names[0], true
 }
 
 // decodeAny gives the types that JSON has.
@@ -211,6 +232,10 @@ func (d *Doc) decodeStruct(n *yaml.Node, v reflect.Value, what string, depth int
 		return
 	}
 	fields := fieldsOf(v.Type())
+	if n.Kind != yaml.MappingNode && !isNull(n) {
+		d.at(n, "%s must be a map of keys and values; its keys are %s", what, strings.Join(fields.names, ", "))
+		return
+	}
 	before := len(d.problems)
 	for _, p := range d.pairs(n, what) {
 		if i := slices.Index(fields.names, p.key.Value); i >= 0 {

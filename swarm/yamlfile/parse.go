@@ -115,14 +115,32 @@ func (d *Doc) syntax(e *yaml.LoadError, content []byte) {
 		text += fmt.Sprintf("; line %d has a no-break space where YAML needs an ordinary one", pasted)
 	case strings.Contains(e.Message, "escape"), strings.Contains(e.Message, "hexadecimal"), strings.Contains(e.Message, "hexdecimal"):
 		text += "; put text with a backslash in single quotes"
+	case strings.Contains(e.Message, "mapping values are not allowed") && startsWithKey(content, line, column):
+		text += "; this line is indented too far, or the one before lacks a space after its colon"
 	case strings.Contains(e.Message, "mapping values are not allowed"):
-		text += `; text that contains ": " needs quotes`
+		text += `; text that contains ": " needs straight quotes`
+	case strings.Contains(e.Message, "could not find expected ':'"):
+		text += "; a key needs a colon and a space after it"
+	case strings.Contains(e.Message, "did not find expected ',' or"):
+		text += "; close each { and [, and inside them quote text that contains a brace or a bracket"
+	case strings.Contains(e.Message, "did not find expected '-'"):
+		text += "; check the indentation"
 	case strings.Contains(e.Message, "cannot start any token"):
 		text += "; indent with spaces, not tabs, and quote text that starts with @, % or `"
 	case strings.Contains(e.Message, "did not find expected key"):
 		text += "; check the indentation, and quote text that starts with { or a quote"
 	}
 	d.problems = append(d.problems, problem{line, column, text})
+}
+
+// startsWithKey reports whether one word is all that the line has before the column.
+func startsWithKey(content []byte, line, column int) bool {
+	for text := range bytes.Lines(content) {
+		if line--; line == 0 {
+			return len(bytes.Fields(text[:min(column-1, len(text))])) == 1
+		}
+	}
+	return false
 }
 
 // noBreakSpace finds, up to line last, one that indents or follows a key, as in text copied from a web page.
