@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
@@ -73,7 +74,7 @@ func (d *diagnosis) model(kit *worker.Kit, name string) {
 		return
 	}
 	endpoint, err := kit.Models.Endpoint(name)
-	if d.need("model", fmt.Sprintf("%s at %s", name, cmp.Or(endpoint.URL, "no server")), err); err != nil {
+	if d.need("model", strings.TrimSuffix(name+" at "+endpoint.URL, " at "), err); err != nil {
 		return
 	}
 	key := "none is needed"

@@ -22,6 +22,9 @@ func initCommand() *cobra.Command {
 	from := cmd.Flags().String("from", "", "copy this `PRESET` in place of the starter")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		name, content := append(args, "task.yaml")[0], starter
+		if err := notSettings(name); err != nil {
+			return err
+		}
 		if *from != "" {
 			p, err := presets.Find(*from)
 			if err != nil {

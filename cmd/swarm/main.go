@@ -51,6 +51,10 @@ func execute() int {
 	if !parsed {
 		fmt.Fprintf(os.Stderr, "usage: %s\nsee: %s --help\n", cmd.UseLine(), cmd.CommandPath())
 	}
+	if _, missing := os.Stat(string(store.Default())); missing != nil && errors.Is(err, store.ErrNoRun) && text.NATS == "" && os.Getenv("SWARM_DIR") == "" {
+		here, _ := os.Getwd()
+		fmt.Fprintln(os.Stderr, "runs are kept in the folder where they were started, and this is", text.Safe(here))
+	}
 	if _, bad := errors.AsType[runtime.InputError](err); bad || !parsed || errors.Is(err, store.ErrNoRun) {
 		return exitBadInput
 	}
@@ -106,5 +110,7 @@ func rootCommand() *cobra.Command {
 		workersCommand(),
 		mcpCommand(),
 	)
+	nameArguments(root)
+	root.SetFlagErrorFunc(flagError)
 	return root
 }

@@ -3,15 +3,12 @@ package main
 import (
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"swarm/cmd/swarm/presets"
 	"swarm/cmd/swarm/text"
-	"swarm/runtime"
 )
 
 func presetsCommand() *cobra.Command {
@@ -40,20 +37,4 @@ func presetsCommand() *cobra.Command {
 		})
 	}
 	return cmd
-}
-
-// locate points req at the file of that name, or else at the preset. A preset's paths start from the working folder.
-func locate(req *runtime.Request, name string) error {
-	req.File, req.Skills = name, presets.Skills()
-	info, err := os.Stat(name)
-	isFile := err == nil && !info.IsDir() || filepath.Base(name) != name || filepath.Ext(name) != ""
-	if isFile && !req.NoVarFiles { // an assistant can name only presets
-		return nil
-	}
-	p, err := presets.Find(name)
-	if err != nil {
-		return runtime.BadInput(fmt.Errorf("no such file, and %w", err))
-	}
-	req.Content = p.Content
-	return nil
 }

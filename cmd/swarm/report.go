@@ -21,11 +21,13 @@ func reportCommand() *cobra.Command {
 	output := cmd.Flags().StringP("output", "o", "", "write to this `FILE` in place of stdout")
 	format := cmd.Flags().String("format", "", "html or md (default: md for a FILE that ends in .md, else html)")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		switch {
+		switch ext := strings.ToLower(filepath.Ext(*output)); {
+		case ext == ".pdf" || ext == ".docx":
+			return runtime.BadInput(fmt.Errorf("a report is HTML or Markdown, and would not open as %s; for a PDF, print the HTML from a browser", ext))
 		case *format == report.HTML || *format == report.Markdown:
 		case *format != "":
 			return runtime.BadInput(fmt.Errorf("--format is html or md, not %.40q", *format))
-		case strings.EqualFold(filepath.Ext(*output), ".md"):
+		case ext == ".md":
 			*format = report.Markdown
 		default:
 			*format = report.HTML
