@@ -262,7 +262,7 @@ func TestServeDecides(t *testing.T) {
 
 func TestServeShowsFilesInertly(t *testing.T) {
 	t.Parallel()
-	const name, page = "out/a b#?.html", "<html><script>alert(1)</script>"
+	const name, page = "out/a b#?.html", "<html><script>alert(1)</script>\u202e78.40"
 	m := swarmtest.NewModel(t, func(c *swarmtest.Call) swarmtest.Reply {
 		if c.Turn() == 0 {
 			return swarmtest.Tool("write_file", "path", name, "content", page).And("write_file", "path", "x.bin", "content", "\x00\x01")
@@ -273,8 +273,8 @@ func TestServeShowsFilesInertly(t *testing.T) {
 	p.Run(0, "run", "task.yaml")
 	s, files := startSite(p), "/api/runs/"+p.Status().RunID+"/tasks/first/files/"
 	link := files + (&url.URL{Path: name}).EscapedPath()
-	if shown := s.has(http.StatusOK, "GET /runs/latest/tasks/first", "", `href="`+link+`"`, `id="call-1"`, "&lt;script&gt;"); strings.Contains(shown, "<script>") {
-		t.Error("a model's tag reached the page")
+	if shown := s.has(http.StatusOK, "GET /runs/latest/tasks/first", "", `href="`+link+`"`, `id="call-1"`, "&lt;script&gt;"); strings.Contains(shown, "<script>") || strings.Contains(shown, "\u202e") {
+		t.Error("a model's tag or bidi override reached the page")
 	}
 	content, header := s.ask(http.StatusOK, "GET "+link, "")
 	if content != page || header.Get("Content-Type") != "text/plain; charset=utf-8" || !strings.HasPrefix(header.Get("Content-Security-Policy"), "sandbox;") {

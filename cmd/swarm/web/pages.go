@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"swarm/cmd/swarm/report"
+	"swarm/cmd/swarm/text"
 	"swarm/runtime/store"
 	"swarm/swarm"
 )
@@ -24,7 +25,7 @@ const (
 func (s *server) render(name string, data any) ([]byte, error) {
 	var out bytes.Buffer
 	err := s.pages.ExecuteTemplate(&out, name, data)
-	return out.Bytes(), err
+	return []byte(text.Safe(out.String())), err // a browser obeys a bidi override, and would show 78.40 as 04.87
 }
 
 // pager is a window on a list, with the addresses of its neighbours.
