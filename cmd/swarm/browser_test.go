@@ -168,6 +168,12 @@ func TestBrowserClicksAFigure(t *testing.T) {
 		if n := b.eval("document.querySelectorAll('main img, main script, .prose a').length"); n != "0" {
 			t.Errorf("%s: %s elements of the model's are alive", address, n)
 		}
+		if b.eval("(g => g.getBoundingClientRect().width > g.viewBox.baseVal.width + 1)(document.querySelector('svg.graph'))") != "false" {
+			t.Errorf("%s: a small graph is blown up", address)
+		}
+		if margin := b.eval("parseInt(getComputedStyle(document.querySelector('.prose li > p')).marginTop)"); margin != "3" {
+			t.Errorf("%s: the items of a list are %spx apart, like paragraphs", address, margin)
+		}
 		b.do(chromedp.EmulateViewport(360, 740))
 		if b.eval("document.documentElement.scrollWidth > innerWidth") != "false" {
 			t.Errorf("%s is wider than a phone", address)

@@ -58,7 +58,7 @@ func TestReport(t *testing.T) {
 
 	md := p.Run(0, "report", "--format", "md").Out.String()
 	swarmtest.Contains(t, md, `# Review of \<ACME\>`, "**This run failed.**", "**Scripted, not researched.**", `| 收盘价 | **104.35 \[1\]** |`,
-		`61.83% \[2: UNTRACED\]`, "| 1 | 104.35 | traced | market snapshot |", "**open:** Read the filings", "| broken | failed |", "## Cost", `\<script\>`)
+		`61.83% \[2: UNTRACED\]`, "| 1 | 104.35 | traced | market snapshot |", "**covered:** Use recent prices", "**open:** Read the filings", "| broken | failed |", "## Cost", `\<script\>`)
 	if strings.Contains(md, "](") {
 		t.Errorf("the Markdown has a link or an image:\n%s", md)
 	}

@@ -35,6 +35,8 @@ func (r *Run) Criteria() []Criterion {
 		switch {
 		case c.Result == events.Waived:
 			row.Verdict = "waived"
+		case c.Covered && !c.Stale && c.Result == "":
+			row.Verdict, row.Lacks = "covered", "not audited" // as the count of criteria has it
 		case row.Lacks != "" && c.Result != events.Unsatisfied:
 			row.Verdict = "open" // an audit no longer stands once its evidence is stale
 		}
