@@ -195,17 +195,18 @@ func doing(t *swarm.Task, width int) string {
 		return group(t)
 	}
 	if t.Status != swarm.Running {
-		return text.Detail(t)
+		return text.WithItem(t, text.Detail(t))
 	}
 	what := cmp.Or(strings.TrimSpace(text.Detail(t)), swarm.PhaseLLM)
 	if t.Attempts > 1 {
 		what = fmt.Sprintf("try %d, %s", t.Attempts, what)
 	}
+	what = text.WithItem(t, what)
 	line := []rune(text.OneLine(t.Line, len(t.Line)+1))
 	if len(line) == 0 {
 		return what
 	}
-	for len(line) > 1 && uniseg.StringWidth(string(line)) > width-len(what)-2 {
+	for len(line) > 1 && uniseg.StringWidth(string(line)) > width-uniseg.StringWidth(what)-2 {
 		line = append([]rune("…"), line[2:]...)
 	}
 	return what + ": " + string(line)
@@ -215,11 +216,14 @@ func group(t *swarm.Task) string {
 	if t.IsLooped() {
 		return fmt.Sprint("round ", len(t.Children))
 	}
-	ended := 0
+	done, failed := 0, 0
 	for _, item := range t.Children {
-		if item.Status.Ended() {
-			ended++
+		switch item.Status {
+		case swarm.Completed:
+			done++
+		case swarm.Failed:
+			failed++
 		}
 	}
-	return fmt.Sprintf("%d of %d items", ended, len(t.Children))
+	return strings.TrimSuffix(fmt.Sprintf("%d of %d items, %d failed", done, len(t.Children), failed), ", 0 failed")
 }

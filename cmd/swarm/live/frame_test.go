@@ -46,7 +46,7 @@ func TestAFrameFitsAndIsInert(t *testing.T) {
 		}
 	}
 	frame := strings.Join(screen{width: 79, height: 22, now: now.Add(3 * time.Second)}.frame(s), "\n")
-	for _, want := range []string{"8 running, 952 pending, 40 failed", "40 of 1000 items", "股票筛选.48 running     3s", "END", "broke", "more; swarm status"} {
+	for _, want := range []string{"8 running, 952 pending, 40 failed", "0 of 1000 items, 40 failed", "48 · llm", "股票筛选.48 running     3s", "END", "broke", "more; swarm status"} {
 		if !strings.Contains(frame, want) {
 			t.Errorf("no %q in\n%s", want, frame)
 		}

@@ -102,6 +102,9 @@ func (l *Lines) change(e *events.Event) string {
 
 func detail(e *events.Event) string {
 	d, body := e.Data, e.Content()
+	if d.From != "" {
+		return "" // copied from the run that is reused; nothing was called
+	}
 	switch e.Type {
 	case events.RunStarted:
 		return fmt.Sprintf("%s started: %s, %d tasks", e.RunID, d.Name, d.Total)
@@ -112,14 +115,16 @@ func detail(e *events.Event) string {
 	case events.TaskHeartbeat:
 		return fmt.Sprintf("alive: %s %s %s", d.Phase, d.Tool, Duration(swarm.Seconds(d.ElapsedS)))
 	case events.ModelTurn:
-		return fmt.Sprintf("turn by %s, %s: %s", d.Model, Usage(*cmp.Or(d.Usage, &events.Usage{})), OneLine(body.Text, 100))
+		return strings.TrimSuffix(fmt.Sprintf("turn by %s, %s: %s", d.Model, Usage(*cmp.Or(d.Usage, &events.Usage{})), OneLine(body.Text, 100)), ": ")
 	case events.ToolCall:
 		return "calls " + d.Tool
 	case events.ToolProgress:
 		return fmt.Sprintf("%s: %s %s %s", d.Tool, d.Stage, Progress(d), body.Text)
 	case events.ToolResult:
 		return fmt.Sprintf("%s: %s", d.Tool, d.Status)
-	case events.WorkerText, events.RunHeartbeat:
+	case events.AgentNote:
+		return "is told: " + OneLine(body.Text, 100)
+	case events.WorkerText, events.RunHeartbeat, events.DataFetched, events.FiguresTraced, events.GoalUpdated, events.ModelReserved:
 		return ""
 	}
 	return fmt.Sprintf("%s %s %s", e.Type, d.Status, d.Reason)

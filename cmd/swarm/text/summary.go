@@ -51,7 +51,7 @@ func Next(s *swarm.State) string {
 	switch b := s.Plan.File.Budget; {
 	case s.Status == swarm.Running:
 		return Command("tail", s.RunID)
-	case s.Status == swarm.Completed, s.Reason == swarm.ReasonGoal && NATS != "": // swarm goal reads only this machine's ledger
+	case !Resumable(s), s.Reason == swarm.ReasonGoal && NATS != "": // swarm goal reads only this machine's ledger
 		return Command("report", s.RunID, "-o report.html")
 	case s.Reason == swarm.ReasonGoal:
 		return "swarm goal show"
@@ -66,6 +66,23 @@ func Next(s *swarm.State) string {
 	return Command("resume", s.RunID)
 }
 
+// Resumable is false where a resume would do nothing: the run is live or completed, or failed only by rejections.
+func Resumable(s *swarm.State) bool {
+	if s.Status != swarm.Failed {
+		return s.Status != swarm.Running && s.Status != swarm.Completed
+	}
+	rejected := false
+	for _, t := range s.Roots {
+		switch {
+		case t.Reason == swarm.ReasonRejected:
+			rejected = true
+		case t.Status == swarm.Failed || !t.Status.Ended():
+			return true
+		}
+	}
+	return !rejected
+}
+
 // Status prints a table of the run's tasks.
 func Status(w io.Writer, s *swarm.State) error {
 	fmt.Fprintf(w, "run %s (%s)\n", s.RunID, OneLine(s.Plan.File.Name, 80))
@@ -75,7 +92,7 @@ func Status(w io.Writer, s *swarm.State) error {
 	table := Table(w)
 	fmt.Fprintln(table, "\nTASK\tSTATUS\tATTEMPTS\tTOKENS\tCOST\tDETAIL")
 	row := func(t *swarm.Task) {
-		fmt.Fprintf(table, "%s\t%s\t%d\t%d\t%s\t%s\n", t.ID, t.Status, t.Attempts, t.Usage.Tokens(), cmp.Or(Cost(t.Usage), "-"), OneLine(Detail(t), 200))
+		fmt.Fprintf(table, "%s\t%s\t%d\t%d\t%s\t%s\n", t.ID, t.Status, t.Attempts, t.Usage.Tokens(), cmp.Or(Cost(t.Usage), "-"), OneLine(WithItem(t, Detail(t)), 200))
 	}
 	if s.Prefetch != nil && s.Prefetch.Status != swarm.Completed {
 		row(s.Prefetch)
@@ -91,6 +108,14 @@ func Status(w io.Writer, s *swarm.State) error {
 	}
 	_, err := fmt.Fprint(w, "\n", Outcome(s))
 	return err
+}
+
+// WithItem puts the item that t works on, if any, ahead of what is said about it: an id such as rate.512 does not tell.
+func WithItem(t *swarm.Task, said string) string {
+	if !t.IsItem() {
+		return said
+	}
+	return strings.TrimSuffix(OneLine(swarm.Text(t.Item), 16)+" · "+said, " · ")
 }
 
 // Detail is what matters about a task beyond its state. It is not yet Safe.

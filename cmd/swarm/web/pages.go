@@ -98,6 +98,9 @@ func (s *server) newRunView(state *swarm.State) *runView {
 	return &runView{Run: &report.Run{State: state, Now: time.Now(), Base: s.root + base}, API: s.root + "/api" + base}
 }
 
+// Resumable reports whether a resume would do anything.
+func (v *runView) Resumable() bool { return text.Resumable(v.State) }
+
 // taskAPI is the address of a task in the JSON API.
 func (v *runView) taskAPI(id string) string { return v.API + "/tasks/" + url.PathEscape(id) }
 
