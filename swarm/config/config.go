@@ -68,9 +68,17 @@ func Load() (*Config, error) {
 	} else if !errors.Is(err, fs.ErrNotExist) && !isDir(".env") { // a Python environment is often called .env
 		return nil, fmt.Errorf("reading .env: %w", err)
 	}
+	for name := range c.dotenv {
+		if strings.ContainsAny(name, " \t") {
+			return nil, errors.New(`.env cannot be read: each line must be NAME=value, with no "set" or other word before the name`)
+		}
+	}
 	for _, path := range []string{FileName, filepath.Join(UserDir(), FileName)} {
 		content, err := yamlfile.ReadFile(path)
 		if errors.Is(err, fs.ErrNotExist) {
+			if other := strings.TrimSuffix(path, "yaml") + "yml"; holdsSettings(other) {
+				return nil, fmt.Errorf("%s holds settings, which are read only from %s: rename it", other, FileName)
+			}
 			continue
 		}
 		if err != nil {
@@ -83,6 +91,12 @@ func Load() (*Config, error) {
 		return c, doc.Err()
 	}
 	return c, nil
+}
+
+// holdsSettings tells a misnamed swarm.yaml from a task file or another program's file of that name.
+func holdsSettings(path string) bool {
+	content, err := yamlfile.ReadFile(path)
+	return err == nil && len(content) > 0 && yamlfile.Decode(path, content, &Config{}).Err() == nil
 }
 
 func isDir(path string) bool {
