@@ -201,6 +201,8 @@ func (s *Scheduler) Outcome() (status Status, reason, text string) {
 	unfinished := 0
 	for _, t := range s.Roots {
 		switch {
+		case t.Status == Failed && t.Reason == ReasonRejected:
+			failed = append(failed, t.ID+" (rejected)")
 		case t.Status == Failed:
 			failed = append(failed, t.ID)
 		case !t.Status.Ended():
