@@ -134,6 +134,22 @@ tasks:
 		"183.15 traced fetch#1", "41.25 traced user", "4.35% traced user", "5,120 traced inputs/notes.txt", "4.544 derived last#5 187.44 / 41.25")
 }
 
+func TestADependantMayCopyADerivedFigure(t *testing.T) {
+	p, _ := figuresProject(t, acmeMarket+`figures: flag
+agents: [{id: a}]
+tasks:
+  - {id: first, agent_id: a, prompt_template: Measure}
+  - {id: beside, agent_id: a, prompt_template: Guess}
+  - {id: last, agent_id: a, prompt_template: Conclude, depends_on: [first]}`, map[string][]swarmtest.Reply{
+		"Measure":  {{Text: "ACME went from 184.75 on June 3 to 190.10 on June 5, a swing of 2.90%.\n\nChurn is 7.75%."}},
+		"Guess":    {{Text: "The swing was 2.90%."}},
+		"Conclude": {{Text: "The analyst's figures: a swing of 2.90% and churn of 7.75%."}},
+	})
+	p.Run(0, "run", "task.yaml")
+	figuresUntraced(p, map[string]string{"first": "7.75%", "beside": "2.90%", "last": "7.75%"})
+	p.Run(0, "verify")
+}
+
 func TestShellsVouchOnlyForFiguresThatNoModelTyped(t *testing.T) {
 	p, _ := figuresProject(t, `figures: flag
 agents: [{id: a, tools: [bash]}]

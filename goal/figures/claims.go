@@ -9,6 +9,9 @@ import (
 // maxTimes bounds the dates and spans that one figure may refer to.
 const maxTimes = 4
 
+// maxWords bounds the bytes of a sentence that each of its figures is compared with.
+const maxWords = 1000
+
 // claim is a figure with what the text says about it.
 type claim struct {
 	token
@@ -95,6 +98,7 @@ type reader struct {
 	years               [2]int
 	headings            []clause // of the table that is being read, by cell
 	titles              []label  // of the same
+	isPlace             []bool   // whether each holds lines, pages or ids
 	topic               label    // of the last figure
 	earlier             cue      // of the last sentence
 	heading             cue      // of the line that introduces what follows
@@ -128,7 +132,7 @@ func claimsOf(text string, symbols map[string]string) []*claim {
 		first, start = i+1, m.end
 		if m.edge == paragraphEnd {
 			r.paragraph++
-			r.dates, r.headings, r.titles, r.earlier = nil, nil, nil, 0
+			r.dates, r.headings, r.titles, r.isPlace, r.earlier = nil, nil, nil, nil, 0
 		}
 	}
 	return r.claims
@@ -193,9 +197,9 @@ func (r *reader) readSentence(marks []mark, start, end int) {
 				r.headings[c.cell].take(&c.marks[i])
 			}
 		}
-		r.titles = nil
+		r.titles, r.isPlace = nil, nil
 		for title := range strings.SplitSeq(words, "|") {
-			r.titles = append(r.titles, labelOf(title))
+			r.titles, r.isPlace = append(r.titles, labelOf(title)), append(r.isPlace, references().column.MatchString(title))
 		}
 		return
 	case all.plain && (strings.HasPrefix(line, "#") || strings.HasSuffix(line, ":") || strings.HasSuffix(line, "：")):

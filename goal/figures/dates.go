@@ -3,6 +3,7 @@ package figures
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -285,10 +286,14 @@ func spanAt(text string, i, n int) (s span, end int, ok bool) {
 		return s, i, false
 	}
 	word := wordAfter(text, i)
+	for range 2 { // "five consecutive trading days"
+		if slices.Contains([]string{"trading", "daily", "calendar", "consecutive", "straight"}, strings.ToLower(word)) {
+			i += len(word) + 1
+			word = wordAfter(text, i)
+		}
+	}
 	end = i + len(word)
 	switch strings.TrimSuffix(strings.ToLower(word), "s") {
-	case "trading", "daily", "calendar", "consecutive", "straight":
-		return spanAt(text, end+1, n)
 	case "session", "bar", "period", "candle", "close":
 		s.bars = n
 	case "day", "d", "dma", "sma", "ema":

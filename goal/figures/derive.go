@@ -115,7 +115,7 @@ func (t *tracer) derive(i int) {
 	k.level = k.levelOf()
 	k.isDatum = slices.ContainsFunc(k.level, func(name string) bool { return len(t.measured(name, 0)) > 0 })
 	for _, v := range k.variants(t.text) {
-		if v != k && t.inFacts(v, false) || t.fromCalculation(v) || t.fromBars(v, near, far) || t.fromOthers(v, near, far) {
+		if v != k && t.inFacts(v, false) || t.fromCalculation(v) || t.fromBars(v, near, far) || t.fromOthers(v, near, far) || v == k && t.fromUpstream(k) {
 			k.finding = v.finding
 			return
 		}

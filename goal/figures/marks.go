@@ -68,10 +68,11 @@ type marker struct {
 	text    string
 	symbols map[string]string // by each way of writing one
 	marks   []mark
+	code    [][]int // the stretches of source code that have not ended
 }
 
 func marksOf(text string, symbols map[string]string) []mark {
-	m := &marker{text: text, symbols: symbols}
+	m := &marker{text: text, symbols: symbols, code: codeIn(text)}
 	from := 0
 	for t := range scan(text) {
 		m.words(from, t.start)
@@ -101,6 +102,12 @@ func (m *marker) token(t token) {
 		m.add(t.start, t.end, mark{symbol: symbol})
 		return
 	}
+	for len(m.code) > 0 && m.code[0][1] <= t.start {
+		m.code = m.code[1:]
+	}
+	if t.isNumber() && t.bare() && len(m.code) > 0 && m.code[0][0] < t.start {
+		return
+	}
 	const near = 16
 	head, tail := text[max(0, t.start-near):t.start], text[t.end:]
 	gap := strings.Trim(text[max(min(last.end, t.start), t.start-near):t.start], " (（")
@@ -120,9 +127,10 @@ func (m *marker) token(t token) {
 		return
 	case line == "" && t.bare() && t.value < 1000 && (hasAnyPrefix(tail, ". ", ") ", ".*", "、", "）")),
 		line == "" && t.value < 100 && strings.Contains(head[strings.LastIndexByte(head, '\n')+1:], "#"),
-		last.cue.has(cName) && gap == "" && (t.bare() || t.value < 20 && !isLetter(at(text, last.start)) || t.value < 20 && text[last.start] <= 'Z'),
+		line == "" && t.value < 13 && t.step == 0.1 && at(tail, 0) == ' ' && at(tail, 1)-'A' < 26 && at(tail, 2)-'a' < 26, // 2.1 Risks
+		last.cue.has(cIndex) && gap == "" && slices.Contains([]float64{20, 30, 40, 50, 100, 180, 225, 250, 300, 350, 400, 500, 600, 800, 1000, 3000}, t.value),
 		t.bare() && t.end-t.start == 6 && isCode(head, tail),
-		t.bare() && t.value < 1000 && strings.HasSuffix(head, "[") && strings.HasPrefix(tail, "]"):
+		(t.value > 12 || !t.bare()) && isReference(text, &t):
 		return
 	case t.bare() && last.cue.has(cAverage|cOther) && gap == "" && t.value <= 250 && isAbbreviation(text[last.start:last.end]),
 		t.bare() && hasAnyPrefix(tail, "- ", "-,", "-/"):

@@ -3,8 +3,11 @@ package figures
 import (
 	"iter"
 	"math"
+	"regexp"
+	"sort"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // unit is what a number measures, as far as its own suffix says.
@@ -89,6 +92,30 @@ func skipSpace(text string, i int) int {
 	return i
 }
 
+var fullWidth = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`[－＋]?[０-９]+(，[０-９]{3})*(．[０-９]+)?`)
+})
+
+// narrowed writes full-width numbers in ASCII. place turns a position in the result into one in text.
+func narrowed(text string) (result string, place func(int) int) {
+	const shift, saved = '０' - '0', len("０") - 1
+	var out strings.Builder
+	var changed []int
+	from := 0
+	if strings.Contains(text, "０"[:2]) {
+		for _, number := range fullWidth().FindAllStringIndex(text, -1) {
+			out.WriteString(text[from:number[0]])
+			for _, r := range text[number[0]:number[1]] {
+				changed = append(changed, out.Len())
+				out.WriteRune(r - shift)
+			}
+			from = number[1]
+		}
+		text = out.String() + text[from:]
+	}
+	return text, func(i int) int { return i + saved*sort.SearchInts(changed, i) }
+}
+
 // scan yields the tokens of text, and passes over digits that belong to a
 // name, an address or a time of day. The token is valid until the next one.
 func scan(text string) iter.Seq[*token] {
@@ -137,7 +164,7 @@ func (t *token) read(text string) bool {
 	case t.bare() && t.readSpan(text):
 		t.number = number{}
 		return true
-	case t.end == end && (isLetter(next) && !isCurrency(wordAfter(text, end)) || next == '_' || next == '#'),
+	case t.end == end && (isLetter(next) && t.bare() && !isUnit(wordAfter(text, end)) || next == '_' || next == '#'),
 		t.end == end && next == '.' && isDigit(at(text, end+1)),                               // 1.2.3
 		t.bare() && next == '.' && isExchange(wordAfter(text, end+1)),                         // 0700.HK
 		t.bare() && text[i] == '0' && end > i+1,                                               // 000001
@@ -226,9 +253,9 @@ func suffixAt(text string, i int, spaced bool) (suffix, bool) {
 	switch strings.ToLower(word) {
 	case "k", "thousand":
 		s.scale = 1e3
-	case "m", "mm", "mn", "mln", "million":
+	case "m", "mm", "mn", "mil", "mln", "million":
 		s.scale = 1e6
-	case "b", "bn", "bln", "billion":
+	case "b", "bn", "bil", "bln", "billion":
 		s.scale = 1e9
 	case "t", "tn", "trillion":
 		s.scale = 1e12
@@ -309,10 +336,15 @@ func hasCurrencySign(head string) bool {
 
 func isCurrency(word string) bool {
 	switch word {
-	case "USD", "USDT", "EUR", "GBP", "JPY", "CNY", "RMB", "HKD", "CHF", "CAD", "AUD", "dollars", "yuan", "euros":
+	case "USD", "USDT", "EUR", "GBP", "JPY", "CNY", "RMB", "HKD", "CHF", "CAD", "AUD", "SGD", "INR", "KRW", "TWD", "Rs", "dollars", "yuan", "euros":
 		return true
 	}
 	return false
+}
+
+// isUnit reports whether word may be written onto a whole number, as in 500MW.
+func isUnit(word string) bool {
+	return word != "" && strings.Contains(" kg kt Mt km ft sqm ms KB MB GB TB kW MW GW kWh MWh GWh TWh bbl oz pt pts ", " "+word+" ")
 }
 
 func isExchange(word string) bool {

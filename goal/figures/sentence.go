@@ -72,7 +72,9 @@ func (s *sentence) readClause(n int) {
 	}
 	for i := range c.marks {
 		m := &c.marks[i]
-		s.lead |= m.cue
+		if s.lead |= m.cue; m.cue.has(cPast) && s.voice != cOwn && !s.isRow && !s.isCopula(c.marks[:i+1]) {
+			s.lead &^= cPropose // "Target reported sales of"
+		}
 		if voice := m.cue & (cOwn | cOutside); voice != 0 {
 			s.voice = voice
 		} else if m.cue.has(cBeat) && s.voice == 0 { // an estimate that was beaten is the market's
@@ -80,7 +82,8 @@ func (s *sentence) readClause(n int) {
 		}
 		s.turn = cmp.Or(directionOf(m.cue), s.turn)
 		s.symbol = cmp.Or(m.symbol, s.symbol)
-		if m.isNumber() {
+		isPlace := s.isRow && c.cell < len(s.isPlace) && s.isPlace[c.cell] && m.unit == plain && m.scale == 1 && !m.money
+		if m.isNumber() && !isPlace {
 			s.addClaim(n, &c, i)
 			s.lead, s.turn = 0, 0
 		}
@@ -88,6 +91,13 @@ func (s *sentence) readClause(n int) {
 	if !c.plain && !s.isRow {
 		s.lead, s.turn = 0, 0 // what trails a figure is that figure's
 	}
+}
+
+// isCopula reports whether marks end as "the target was" does.
+func (s *sentence) isCopula(marks []mark) bool {
+	verb := marks[len(marks)-1]
+	word := s.text[verb.start:verb.end]
+	return (word == "was" || word == "were") && len(marks) > 1 && marks[len(marks)-2].cue.has(cPropose)
 }
 
 // preciseFirst drops a year or a weekday that stands beside a closer date.
@@ -102,7 +112,7 @@ func preciseFirst(dates []date) []date {
 func (s *sentence) addClaim(n int, c *clause, i int) {
 	m := &c.marks[i]
 	k := &claim{
-		token: m.token, paragraph: s.paragraph, sentence: s.sentence, words: s.words, wide: s.all.cues | c.cues,
+		token: m.token, paragraph: s.paragraph, sentence: s.sentence, words: s.words[:min(len(s.words), maxWords)], wide: s.all.cues | c.cues,
 		cues: s.lead, spans: s.spans, symbol: s.symbol, sure: s.sure, years: s.years, inRow: s.isRow, cell: c.cell, before: s.previous,
 		mentioned: s.all.dates, periods: s.periods, earlier: s.earlier,
 	}
@@ -121,6 +131,9 @@ func (s *sentence) addClaim(n int, c *clause, i int) {
 		if after.isNumber() {
 			if k.unit == plain { // those words lead to the next figure
 				tail, turn = next, directionOf(next)
+			}
+			if gap := s.text[m.end:after.start]; strings.LastIndexByte(gap, '(') > strings.LastIndexByte(gap, ')') { // "1.57 (est. 1.50)"
+				next &^= cPropose | cOutside
 			}
 			break
 		}

@@ -38,6 +38,7 @@ type fact struct {
 // and a close become price series, and every other number a fact.
 func Index(text string) *Source {
 	s := &Source{keyIDs: map[string]int32{}}
+	text, _ = narrowed(text)
 	s.readText(strings.TrimPrefix(text, "\ufeff"))
 	s.series = slices.DeleteFunc(s.series, s.dissolves)
 	s.order = make([]uint64, len(s.facts))

@@ -39,6 +39,8 @@ type tracer struct {
 	named          []*history // those that the text mentions
 	factual        []*Use
 	calculations   []*Use
+	answers        []*Use // until they are read into originals
+	originals      []original
 	judged         []string  // the status of each calculation, once known
 	list           []outcome // scratch
 
@@ -58,7 +60,8 @@ func Trace(text string, uses []Use) []events.Figure { return TraceAnswer("", tex
 
 // TraceAnswer is Trace for the answer to a question, which says what a figure without words of its own is.
 func TraceAnswer(question, text string, uses []Use) []events.Figure {
-	t := newTracer(question, text, uses)
+	narrow, place := narrowed(text)
+	t := newTracer(question, narrow, uses)
 	var rest []*claim
 	if len(t.claims) > MaxFigures {
 		t.claims, rest = t.claims[:MaxFigures], t.claims[MaxFigures:]
@@ -78,14 +81,15 @@ func TraceAnswer(question, text string, uses []Use) []events.Figure {
 	}
 	found := make([]events.Figure, len(t.claims))
 	for i, k := range t.claims {
+		start, end := place(k.start), place(k.end)
 		found[i] = events.Figure{
-			Text: text[k.start:k.end], Start: k.start, End: k.end, Status: cmp.Or(k.status, events.Untraced),
+			Text: text[start:end], Start: start, End: end, Status: cmp.Or(k.status, events.Untraced),
 			Source: k.source, Excerpt: fmt.Sprintf("%.300s", k.excerpt),
 		}
 	}
 	if rest != nil {
 		found = append(found, events.Figure{
-			Text: fmt.Sprintf("all %d after the first %d", len(rest), MaxFigures), Start: rest[0].start, End: rest[0].end, Status: events.Untraced,
+			Text: fmt.Sprintf("all %d after the first %d", len(rest), MaxFigures), Start: place(rest[0].start), End: place(rest[0].end), Status: events.Untraced,
 		})
 	}
 	return found
@@ -95,7 +99,9 @@ func newTracer(question, text string, uses []Use) *tracer {
 	uses = slices.Clone(uses)
 	t := &tracer{question: question, text: text, sheets: map[sheetID]sheet{}, byMeasure: map[measuredID][]*line{}, byTerm: map[string][]*line{}, joints: map[joint]*line{}}
 	for i := range uses {
-		if u := &uses[i]; u.Source == nil {
+		if u := &uses[i]; u.Answer != "" {
+			t.answers = append(t.answers, u)
+		} else if u.Source == nil {
 			t.calculations = append(t.calculations, u)
 		} else if len(u.Source.facts) > 0 {
 			t.factual = append(t.factual, u)

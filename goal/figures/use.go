@@ -3,6 +3,8 @@ package figures
 import (
 	"iter"
 	"slices"
+
+	"swarm/events"
 )
 
 // Use is a source as one task may cite it.
@@ -14,6 +16,9 @@ type Use struct {
 	// Expression, in place of Source, is a calculation that gave Result.
 	Expression string
 	Result     float64
+	// Answer, in place of Source, is an upstream result with its Figures. It vouches only for those that were derived.
+	Answer  string
+	Figures []events.Figure
 }
 
 // typed reports whether a model typed something that prints as value, whose last digit is worth step.
@@ -36,6 +41,7 @@ type Numbers []float64
 // NumbersIn reads every run of digits in text, in each way that it could be meant.
 func NumbersIn(text string) Numbers {
 	var found Numbers
+	text, _ = narrowed(text)
 	for i := 0; i < len(text); i++ {
 		if c, before := text[i], at(text, i-1); isDigit(before) || !isDigit(c) && (c != '.' || !isDigit(at(text, i+1))) {
 			continue

@@ -56,7 +56,7 @@ const (
 	cLevel
 	cConfidence
 	cOther     // a measure that bars do not hold
-	cName      // a word whose number is part of a name
+	cIndex     // whose name may end in its number of members
 	cOtherTime // leaves the date of the clauses before it
 	cBreak     // starts a clause, which may be about another symbol
 
@@ -135,7 +135,7 @@ var lexicon = sync.OnceValue(func() map[string]cue {
 		{cOver, "over above more_than exceeded exceeding 超 逾 以上 上方 突破 站上"},
 		{cUnder, "under below less_than 不足 不到 以下 下方 跌破"},
 		{cDown, "跌破"},
-		{cPropose, "target targets targeting pt estimate estimates estimated est forecast forecasts project projected projection expect expects expected " +
+		{cPropose, "target targets targeting pt estimate estimates estimated est forecast forecasts projected projection expect expects expected " +
 			"assume assumes assuming assumed assumption stop stop_loss take_profit entry fair_value intrinsic scenario bull_case bear_case base_case " +
 			"probability confidence conviction score allocation allocate weight weighting suggest suggested recommend recommended propose proposed could would " +
 			"目标 预计 预测 预期 预估 估计 估算 假设 止损 止盈 建议 合理价 合理估值 概率 置信 仓位 有望 看至"},
@@ -145,18 +145,17 @@ var lexicon = sync.OnceValue(func() map[string]cue {
 		{cOutside, "consensus analyst analysts street broker brokers economists management company guidance guides guided market_expects market_expected expects " +
 			"一致预期 市场预期 市场预计 分析师 券商 机构 华尔街 管理层 公司预 指引 共识"},
 		{cOutside | cPropose, "its_projection its_forecast its_estimate its_target its_outlook their_forecast their_estimate their_target"},
-		{cPropose, "市场预期 市场预计 公司预"}, {cOwn | cPropose, "model_expects case_expects"},
+		{cPropose, "市场预期 市场预计 公司预"}, {cOwn | cPropose, "model_expects case_expects we_project i_project"},
 		{cBeat, "beat beats beating missed missing miss topped topping exceeded exceeding than_expected 不及 超预期 高于预期 低于预期 好于预期"},
 		{cPast, "was were had reported posted came closed opened rose fell grew gained lost 实现 录得 收于 收报"},
 		{cConfidence, "var cvar confidence at_risk shortfall 置信 风险价值 在险"},
 		{cLevel, "level levels mark threshold support resistance area zone handle overbought oversold 关口 支撑 阻力 压力 一线 超买 超卖"},
 		{cOther, "rsi macd atr ema beta volatility sharpe correlation pe p_e eps revenue revenues sales profit income margin margins yield yields dividend " +
 			"cpi gdp unemployment 失业率 通胀 bollinger 布林 cap capitalization ebitda cash debt inflation rate 市盈率 市净率 股息 波动率 营收 收入 利润 市值 毛利 资金 每股收益 换手 成交额 利率"},
-		{cName, "s_p nasdaq russell ftse nikkei dax cac csi stoxx fortune section table figure chart page step item note appendix form rule criterion round out_of " +
-			"标普 沪深 中证 上证 纳斯达克 日经 科创 第 图 表"},
+		{cIndex, "s_p nasdaq russell ftse nikkei dax cac csi stoxx fortune 标普 沪深 中证 上证 纳斯达克 日经 科创"},
 		{cBreak, "and but while whereas versus vs against compared before after then although 而 但 随后"},
 		{cOtherTime, "then after before compared versus vs against 随后"},
-		{0, "would_have could_have high_level up_to make_up made_up 涨跌互现 增值税"},
+		{0, "would_have could_have high_level up_to make_up made_up could_confirm entry_level credit_score index_weight weight_in consumer_confidence business_confidence 完成目标 目标公司 涨跌互现 增值税"},
 	} {
 		for word := range strings.FieldsSeq(entry.words) {
 			words[word] |= entry.cue

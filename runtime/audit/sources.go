@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 
 	"swarm/events"
 	"swarm/goal/figures"
@@ -143,7 +144,8 @@ type View struct {
 	agent   *swarm.Agent
 	note    string
 	result  string
-	item    any // if it came from another task's answer
+	figures []events.Figure // of result, if the task completed and any was derived
+	item    any             // if it came from another task's answer
 	record  swarm.Record
 	above   []*View
 	work    func() (*work, error)
@@ -157,6 +159,9 @@ func (s *Sources) View(t *swarm.Task) *View {
 	v := &View{sources: s, id: t.ID, def: t.Def, agent: t.Agent, note: t.Note, result: t.Result}
 	if !t.Status.Bad() {
 		v.record = t.Record()
+	}
+	if t.Status == swarm.Completed && len(t.Children) == 0 && slices.ContainsFunc(t.Figures, func(f events.Figure) bool { return f.Status == events.Derived }) {
+		v.figures = t.Figures
 	}
 	if strings.Contains(t.Def.ForEach, "tasks") {
 		v.item = t.Item
@@ -178,7 +183,7 @@ func (v *View) lineage() []*View {
 
 // Trace says where each figure of text came from.
 func (v *View) Trace(text string) ([]events.Figure, error) {
-	if !strings.ContainsAny(text, "0123456789") {
+	if !strings.ContainsFunc(text, unicode.IsDigit) {
 		return nil, nil
 	}
 	shared, err := v.sources.shared()
@@ -196,6 +201,9 @@ func (v *View) Trace(text string) ([]events.Figure, error) {
 			prompts[w.prompt], uses = true, append(uses, figures.Use{ID: userID, Source: w.prompt})
 		}
 		uses = append(uses, w.uses...)
+		if from != v && from.figures != nil {
+			uses = append(uses, figures.Use{Answer: from.result, Figures: from.figures})
+		}
 		for _, c := range slices.Backward(w.calculations) {
 			calculations = append(calculations, c)
 		}
