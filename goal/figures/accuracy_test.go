@@ -239,11 +239,12 @@ func TestAccuracy(t *testing.T) {
 		// verify, so a change to it after a release also raises events.TracingRules.
 		statuses uint32
 	}{
-		"first":    {0.01, 0.95, 0.95, 0.95, 0, 0x6879e8a4},
-		"second":   {0.02, 0.95, 0.95, 0.95, 0, 0xc6cf3f87},
-		"held-out": {0.02, 0.95, 0.95, 0.95, 0, 0x578be64},
-		"third":    {0.02, 0.95, 0.95, 0.95, 0.85, 0xf4f0aa2a},
-		"fourth":   {0.07, 0.95, 0.95, 0.92, 0, 0xfae0a495},
+		"first":  {0.01, 0.95, 0.95, 0.95, 0, 0x6879e8a4},
+		"second": {0.02, 0.95, 0.95, 0.95, 0, 0xc6cf3f87},
+		"short":  {0.02, 0.95, 0.95, 0.95, 0, 0x578be64},
+		"third":  {0.02, 0.95, 0.95, 0.95, 0.85, 0xf4f0aa2a},
+		"fourth": {0.07, 0.95, 0.95, 0.92, 0, 0xfae0a495},
+		"blind":  {0.12, 0.93, 0.94, 0.95, 0.6, 0xc2b01b91},
 	} {
 		t.Run(set, func(t *testing.T) {
 			t.Parallel()
