@@ -53,7 +53,7 @@ lint:
 	golangci-lint run --build-tags browser ./...
 	$(GO) vet -tags browser ./...
 
-# Needs Python 3, and llama.cpp's llama-server on the PATH. Downloads the model from Hugging Face, once.
+# Needs Python 3.15, and llama.cpp's llama-server on the PATH. Downloads the model from Hugging Face, once.
 # The 135M model calls tools too, but cannot finish the preset.
 LIVE_MODEL ?= HuggingFaceTB/SmolLM2-360M-Instruct
 GGUF = .cache/$(notdir $(LIVE_MODEL)).gguf
@@ -65,7 +65,7 @@ $(GGUF):
 	.cache/convert/bin/pip install -q -r cmd/swarm/testdata/realmodel/requirements.txt
 	.cache/convert/bin/python cmd/swarm/testdata/realmodel/to_gguf.py $(LIVE_MODEL) $@
 
-# Needs Linux and Node.js. BENCH takes the flags of bench/main.go.
+# Needs Linux and Node.js 26. BENCH takes the flags of bench/main.go.
 bench: build bench/langgraph/node_modules/better-sqlite3/build
 	cd bench && CGO_ENABLED=0 $(GO) build -o ../bin/ . ./floor ./eino && ../bin/bench $(BENCH)
 
@@ -89,6 +89,6 @@ test-web:
 bench-web:
 	$(GO) test -tags browser -run '^$$' -bench '^BenchmarkBrowser' -benchtime 5x ./cmd/swarm
 
-# Needs Node.js, which nothing else does.
+# Needs Node.js 26, which nothing else does.
 lint-web:
 	cd cmd/swarm/web && npm ci --ignore-scripts --no-audit --no-fund && npm run lint

@@ -2,6 +2,7 @@ package events
 
 import (
 	"bytes"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"maps"
@@ -10,8 +11,6 @@ import (
 	"slices"
 	"syscall"
 	"time"
-
-	"github.com/go-json-experiment/json"
 )
 
 // FileName is the log's name in a run's folder.

@@ -1,11 +1,10 @@
 package worker
 
 import (
+	"encoding/json/jsontext"
 	"fmt"
 	"strconv"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"swarm/events"
 	"swarm/swarm"

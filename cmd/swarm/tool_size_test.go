@@ -1,14 +1,13 @@
 package main
 
 import (
+	"encoding/json/jsontext"
 	"fmt"
 	"net/http"
 	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"swarm/cmd/swarm/swarmtest"
 	"swarm/events"

@@ -2,9 +2,8 @@ package figures
 
 import (
 	"cmp"
+	"encoding/json/jsontext"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // maxNesting bounds JSON within the strings of JSON.

@@ -1,13 +1,12 @@
 package figures
 
 import (
+	"encoding/json/jsontext"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // edge is the end of a part of a text. A greater edge includes the lesser.

@@ -1,13 +1,12 @@
 package audit
 
 import (
+	"encoding/json/jsontext"
 	"os"
 	"path"
 	"slices"
 	"strings"
 	"sync"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"swarm/events"
 	"swarm/goal/figures"

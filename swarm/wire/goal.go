@@ -1,7 +1,7 @@
 package wire
 
 import (
-	"github.com/go-json-experiment/json/jsontext"
+	"encoding/json/jsontext"
 
 	"swarm/events"
 )

@@ -7,7 +7,7 @@
 package wire
 
 import (
-	"github.com/go-json-experiment/json/jsontext"
+	"encoding/json/jsontext"
 
 	"swarm/events"
 	"swarm/swarm"

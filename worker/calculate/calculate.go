@@ -4,10 +4,9 @@ package calculate
 
 import (
 	"context"
+	"encoding/json/jsontext"
 	"math/big"
 	"strconv"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"swarm/worker/tool"
 )

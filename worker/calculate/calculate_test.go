@@ -1,11 +1,11 @@
 package calculate
 
 import (
+	"encoding/json/jsontext"
 	"fmt"
 	"strings"
 	"testing"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"pgregory.net/rapid"
 
 	"swarm/events"

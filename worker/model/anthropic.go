@@ -2,10 +2,9 @@ package model
 
 import (
 	"cmp"
+	"encoding/json/jsontext"
 	"slices"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"swarm/events"
 )

@@ -3,9 +3,8 @@ package model
 import (
 	"bytes"
 	"cmp"
+	"encoding/json/jsontext"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"swarm/events"
 	"swarm/worker/remote"

@@ -3,9 +3,8 @@ package model
 
 import (
 	"context"
+	"encoding/json/jsontext"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"swarm/events"
 	"swarm/swarm"

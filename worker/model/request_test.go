@@ -1,12 +1,11 @@
 package model
 
 import (
+	"encoding/json/jsontext"
 	"io"
 	"net/http"
 	"strings"
 	"testing"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"swarm/events"
 )

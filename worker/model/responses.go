@@ -2,9 +2,8 @@ package model
 
 import (
 	"cmp"
+	"encoding/json/jsontext"
 	"slices"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"swarm/events"
 )

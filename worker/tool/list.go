@@ -3,12 +3,11 @@ package tool
 import (
 	"bufio"
 	"bytes"
+	"encoding/json/jsontext"
 	"fmt"
 	"io"
 	"slices"
 	"unicode/utf8"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"swarm/events"
 )

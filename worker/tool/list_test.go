@@ -2,12 +2,12 @@ package tool
 
 import (
 	"bytes"
+	"encoding/json/jsontext"
 	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"pgregory.net/rapid"
 
 	"swarm/events"

@@ -1,12 +1,11 @@
 package tool
 
 import (
+	"encoding/json/jsontext"
 	"io"
 	"maps"
 	"strings"
 	"unicode/utf8"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"swarm/events"
 )

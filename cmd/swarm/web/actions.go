@@ -2,12 +2,11 @@ package web
 
 import (
 	"context"
+	"encoding/json/v2"
 	"fmt"
 	"io"
 	"net/http"
 	"path"
-
-	"github.com/go-json-experiment/json"
 
 	"swarm/cmd/swarm/detach"
 	"swarm/runtime"

@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"encoding/json/jsontext"
 	"html/template"
 	"maps"
 	"net/http"
@@ -9,8 +10,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"swarm/cmd/swarm/report"
 	"swarm/cmd/swarm/report/markup"

@@ -1,10 +1,9 @@
 package markup
 
 import (
+	"encoding/json/jsontext"
 	"fmt"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // JSON lays a structured answer out as nested lists, with the marks on the same
