@@ -111,7 +111,7 @@ func (f *fixture) cite(index int, call string) string {
 }
 
 func satisfied(index int, ids ...string) Judgement {
-	return Judgement{Which: Which{Index: index}, Result: events.Satisfied, EvidenceIDs: ids}
+	return Judgement{Index: index, Result: events.Satisfied, EvidenceIDs: ids}
 }
 
 func (f *fixture) complete(audit ...Judgement) error {
@@ -224,7 +224,7 @@ func TestWhatOnlyAPersonMayDo(t *testing.T) {
 	refused(t, update(Model(), Update{Status: events.GoalCancelled}), Forbidden)
 	refused(t, update(Model(), Update{Status: events.GoalSuperseded}), Invalid)
 	refused(t, update(Model(), Update{Budget: events.Effort{Tokens: 9}}), Forbidden)
-	refused(t, update(Model(), Update{Audit: []Judgement{{Which: Which{Index: 1}, Result: events.Waived, Notes: "fine"}}}), Forbidden, "swarm goal waive")
+	refused(t, update(Model(), Update{Audit: []Judgement{{Index: 1, Result: events.Waived, Notes: "fine"}}}), Forbidden, "swarm goal waive")
 	refused(t, failure(f.Waive(ctx, f.ref, Which{Index: 1}, " ")), Invalid)
 	f.must(f.Update(ctx, Person(), f.ref, Update{Status: events.GoalPaused}))
 	refused(t, update(Model(), Update{Status: events.GoalActive}), Forbidden)

@@ -207,7 +207,7 @@ func Accept(g *events.Goal, recap string) Update {
 	u := Update{Status: events.GoalComplete, Recap: recap}
 	for _, c := range g.Open() {
 		if c.Covered {
-			u.Audit = append(u.Audit, Judgement{Which: Which{ID: c.ID}, Result: events.Satisfied})
+			u.Audit = append(u.Audit, Judgement{ID: c.ID, Result: events.Satisfied})
 		}
 	}
 	return u

@@ -134,11 +134,11 @@ func TestCompletionNeedsAnAuditOfEachCriterion(t *testing.T) {
 		t.Fatalf("a row that does not hold was kept: %+v", f.goal().Audit)
 	}
 
-	refused(t, f.complete(satisfied(1, first), Judgement{Which: Which{Index: 2}, Result: events.Unsatisfied}), Incomplete, "audited as unsatisfied")
+	refused(t, f.complete(satisfied(1, first), Judgement{Index: 2, Result: events.Unsatisfied}), Incomplete, "audited as unsatisfied")
 	if g := f.goal(); g.Criteria[1].Result != events.Unsatisfied || g.Closed() {
 		t.Fatalf("%+v", g)
 	}
-	if err := f.complete(Judgement{Which: Which{Index: 2}, Result: events.SatisfiedWithCaveat}); err != nil || f.goal().Status != events.GoalComplete {
+	if err := f.complete(Judgement{Index: 2, Result: events.SatisfiedWithCaveat}); err != nil || f.goal().Status != events.GoalComplete {
 		t.Fatal(err) // the optional third criterion is not needed
 	}
 }
@@ -241,7 +241,7 @@ func TestWhichAuditStands(t *testing.T) {
 	judged := f.cite(1, "new")
 	f.cite(1, "old")
 	f.must(f.Waive(ctx, f.ref, Which{Index: 2}, "unlisted"))
-	f.must(f.Update(ctx, agent(""), f.ref, Update{Audit: []Judgement{satisfied(1, judged), {Which: Which{Index: 2}, Result: events.Unsatisfied}}}))
+	f.must(f.Update(ctx, agent(""), f.ref, Update{Audit: []Judgement{satisfied(1, judged), {Index: 2, Result: events.Unsatisfied}}}))
 	g := f.must(f.Withdraw(ctx, f.ref, map[string]string{judged: "discarded"}))
 	if c := g.Criteria[0]; !c.Covered || c.Result != "" {
 		t.Errorf("an audit outlived its evidence: %+v", c)

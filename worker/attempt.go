@@ -54,7 +54,7 @@ func endf(reason, format string, args ...any) error {
 
 // newAttempt fails if this worker cannot serve the job; the attempt can still say so.
 func (w *Worker) newAttempt(ctx context.Context, job wire.Job) (*attempt, error) {
-	a := &attempt{worker: w, line: line{link: w.Link, job: job, subject: wire.RequestSubject(job.Run, job.Epoch), nonce: rand.Text()[:12]}}
+	a := &attempt{worker: w, link: w.Link, job: job, subject: wire.RequestSubject(job.Run, job.Epoch), nonce: rand.Text()[:12]}
 	if !w.Embedded {
 		a.signals = wire.SignalSubject(w.id)
 	}

@@ -3,6 +3,7 @@ package worker
 import (
 	"encoding/json/jsontext"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -153,8 +154,8 @@ func (c *conversation) open() []*call {
 // result finds a result by our id for its call, or by the provider's (the latest match).
 func (c *conversation) result(id string) *events.Body {
 	number, _ := strconv.Atoi(strings.TrimPrefix(id, c.task+"#"))
-	for i := len(c.calls) - 1; i >= 0; i-- {
-		if call := c.calls[i]; call.result != nil && (call.ID == id || call.number == number) {
+	for _, call := range slices.Backward(c.calls) {
+		if call.result != nil && (call.ID == id || call.number == number) {
 			return call.result
 		}
 	}

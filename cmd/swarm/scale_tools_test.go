@@ -43,7 +43,7 @@ func companyFacts(years int) []byte {
 		}
 	}
 	concepts, concept := object{}, events.Encode(object{"units": object{"USD": facts}})
-	for _, name := range strings.Fields("Revenues CostOfRevenue GrossProfit OperatingIncomeLoss InterestExpense IncomeTaxExpenseBenefit NetIncomeLoss ProfitLoss") {
+	for name := range strings.FieldsSeq("Revenues CostOfRevenue GrossProfit OperatingIncomeLoss InterestExpense IncomeTaxExpenseBenefit NetIncomeLoss ProfitLoss") {
 		concepts[name] = concept
 	}
 	for len(concepts) < 250 {

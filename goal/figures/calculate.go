@@ -116,7 +116,7 @@ func (t *tracer) scaledOperand(n number, before int) string {
 		return status
 	}
 	for _, scale := range tableScales {
-		if t.inFacts(&claim{token: token{number: number{value: n.value * scale, step: n.step * scale, scale: 1}}}, false) {
+		if t.inFacts(&claim{value: n.value * scale, step: n.step * scale, scale: 1}, false) {
 			return events.Derived
 		}
 	}
@@ -142,7 +142,7 @@ func (t *tracer) operand(n *number, before int) string {
 			return t.calculation(i)
 		}
 	}
-	if t.inFacts(&claim{token: token{number: *n}}, false) || n.value < 1 && t.inFacts(&claim{token: token{number: number{value: n.value * 100, step: n.step * 100, scale: 1, unit: percent}}}, false) {
+	if t.inFacts(&claim{number: *n}, false) || n.value < 1 && t.inFacts(&claim{value: n.value * 100, step: n.step * 100, scale: 1, unit: percent}, false) {
 		return events.Derived
 	}
 	if slices.ContainsFunc(t.claims, func(k *claim) bool {

@@ -79,7 +79,7 @@ func marksOf(text string, symbols map[string]string) []mark {
 		from = t.end
 	}
 	m.words(from, len(text))
-	return append(m.marks, mark{token: token{start: len(text)}, edge: paragraphEnd})
+	return append(m.marks, mark{start: len(text), edge: paragraphEnd})
 }
 
 func (m *marker) add(start, end int, what mark) {
@@ -256,16 +256,16 @@ func (m *marker) english(i, limit int) int {
 		return end + 1 + len(second)
 	}
 	if s, last, ok := spanAt(text[:limit], end+1, countOf(lower)); ok && countOf(lower) > 1 {
-		m.add(i, last, mark{token: token{span: s}})
+		m.add(i, last, mark{span: s})
 		return last
 	}
 	if d := m.dateWord(word, i); d != (date{}) {
-		m.add(i, end, mark{token: token{date: d}})
+		m.add(i, end, mark{date: d})
 	} else if cue := lexicon()[lower]; cue != 0 {
 		m.add(i, end, mark{cue: cue})
 	}
 	if n, last := whole(text[:limit], end); n > 0 && isAbbreviation(word) { // MA20
-		m.add(end, last, mark{token: token{span: span{bars: n}}})
+		m.add(end, last, mark{span: span{bars: n}})
 	}
 	return end
 }
@@ -294,7 +294,7 @@ func (m *marker) chinese(i, limit int) int {
 	}
 	for n, name := range [...]string{"周日", "周一", "周二", "周三", "周四", "周五", "周六"} {
 		if strings.HasPrefix(text[i:], name) {
-			m.add(i, i+len(name), mark{token: token{date: date{weekday: n + 1}}})
+			m.add(i, i+len(name), mark{date: date{weekday: n + 1}})
 			return i + len(name)
 		}
 	}
@@ -303,13 +303,13 @@ func (m *marker) chinese(i, limit int) int {
 			if n >= 4 {
 				d = date{month: (n-4)*6 + 1, months: 6}
 			}
-			m.add(i, i+len(name), mark{token: token{date: d}})
+			m.add(i, i+len(name), mark{date: d})
 			return i + len(name)
 		}
 	}
 	if n := slices.Index([]rune("  两三四五六七八九十"), r); n > 0 && !strings.HasSuffix(text[:i], "周") && !strings.HasSuffix(text[:i], "十") {
 		if s, end, ok := spanAt(text, i+size, n); ok && !strings.HasPrefix(text[end:], "后") {
-			m.add(i, end, mark{token: token{span: s}})
+			m.add(i, end, mark{span: s})
 			return end
 		}
 	}

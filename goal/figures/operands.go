@@ -171,7 +171,7 @@ func (h *history) landmarks(k *claim, near []*claim, add func(operand)) {
 	fields := []field{closing}
 	if k.ofVolume() || k.wide.has(cVolume) && k.unit == plain {
 		fields = append(fields, volume)
-		add(operand{point: point{value: s.mean[volume], h: h, bar: h.last(), field: volume, mean: len(h.bars)}, cost: inParagraph, role: asNamed})
+		add(operand{value: s.mean[volume], h: h, bar: h.last(), field: volume, mean: len(h.bars), cost: inParagraph, role: asNamed})
 	}
 	within := remote // what happened within a day
 	if k.wide.has(cOpen | cHigh | cLow | cRange) {

@@ -96,7 +96,7 @@ func (k *claim) bases(l *line, e *entry, focus []*entry) (found []*entry) {
 func (k *claim) along(l *line, focus []*entry, list []outcome) []outcome {
 	for _, e := range focus {
 		if l.made && (e.unit == times || k.unit == e.unit) && k.unit != points {
-			o := outcome{value: e.value, formula: level, pair: pair{to: point{entry: e}}}
+			o := outcome{value: e.value, formula: level, to: point{entry: e}}
 			if k.unit == percent && e.unit == times {
 				o.value *= 100
 			}
@@ -145,7 +145,7 @@ func (k *claim) totals(l *line, focus []*entry, list []outcome) []outcome {
 		case k.cues.has(cAverage):
 			list = append(list, outcome{value: total.value * scale / float64(len(entries)), formula: ratio, pair: pair{point{value: float64(len(entries))}, total.point()}})
 		case k.unit == plain:
-			list = append(list, outcome{value: total.value, formula: level, pair: pair{to: point{entry: total}}})
+			list = append(list, outcome{value: total.value, formula: level, to: point{entry: total}})
 		}
 	}
 	if k.unit == percent && k.cues.has(cShare) && k.level == nil && !l.made {

@@ -52,7 +52,7 @@ type verifier struct {
 // Verify hashes again all that the run in dir keeps, and redoes its traces. It reads nothing outside dir.
 func Verify(dir string) *Report {
 	v := &verifier{
-		Report: Report{RunID: filepath.Base(dir)}, dir: dir, state: &swarm.State{KeepSteps: true},
+		RunID: filepath.Base(dir), dir: dir, state: &swarm.State{KeepSteps: true},
 		checked: map[string]bool{}, traced: map[string][]events.Figure{}, cited: map[string]bool{},
 	}
 	if err := v.replay(); err != nil {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json/jsontext"
+	"slices"
 	"strings"
 
 	"swarm/events"
@@ -97,9 +98,9 @@ func (d *draft) addArguments(call *draftCall, text string) {
 
 // callAt is the latest call with that index, or nil.
 func (d *draft) callAt(index int) *draftCall {
-	for i := len(d.calls) - 1; i >= 0; i-- {
-		if d.calls[i].index == index {
-			return d.calls[i]
+	for _, call := range slices.Backward(d.calls) {
+		if call.index == index {
+			return call
 		}
 	}
 	return nil

@@ -49,7 +49,7 @@ func (r *Run) Criteria() []Criterion {
 		list = append(list, row)
 	}
 	if loose, omitted := r.evidence(""); len(loose) > 0 {
-		list = append(list, Criterion{Criterion: events.Criterion{Text: "Other evidence"}, Evidence: loose, Omitted: omitted})
+		list = append(list, Criterion{Text: "Other evidence", Evidence: loose, Omitted: omitted})
 	}
 	return list
 }

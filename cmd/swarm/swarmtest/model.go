@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -137,9 +138,7 @@ func (m *Model) Forget() {
 }
 
 func (r Reply) write(w http.ResponseWriter) {
-	for name, values := range r.Header {
-		w.Header()[name] = values
-	}
+	maps.Copy(w.Header(), r.Header)
 	if r.Status != 0 {
 		http.Error(w, r.Text, r.Status)
 		return
