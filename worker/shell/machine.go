@@ -145,6 +145,14 @@ func (m *machine) onPath(system []sandbox.Grant) []sandbox.Grant {
 		if base := venvBase(root); filepath.IsAbs(base) {
 			dirs = append(dirs, base)
 		}
+		// One of pyenv's versions may be a link to elsewhere. Out of reach, another Python would run in its place.
+		if filepath.Base(dir) == "shims" {
+			for _, bin := range matches(resolved(root), "versions/*/bin") {
+				if target := resolved(bin); target != bin {
+					dirs = append(dirs, target)
+				}
+			}
+		}
 	}
 	return grants
 }

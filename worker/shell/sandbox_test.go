@@ -211,13 +211,16 @@ func TestSandboxPathOpensProgramsAndNotTheirNeighbours(t *testing.T) {
 		program("conda/bin/conda", "conda/lib/x")
 		program(".pyenv/shims/shim", ".pyenv/versions/3/x")
 		program("base/bin/python3", "base/lib/python3.1/os.py")
+		program("linked/bin/python3", "linked/lib/python3.2/os.py")
+		r.must(os.Symlink(r.home+"/linked", r.home+"/.pyenv/versions/3.2"))
 		r.write("conda/conda-meta/history", "")
 		r.write("project/pyvenv.cfg", "") // a virtual environment made in the project's own folder
 		r.write("project/bin/activate", "")
 		r.must(os.Symlink(r.home+"/base/bin/python3", "bin/python"))
 		t.Setenv("PATH", strings.ReplaceAll("~/project/bin:.::~:~/..:~/project:~/bin:~/conda/bin:~/.pyenv/shims:/usr/bin:/bin", "~", r.home))
-		secrets := []string{r.write("diary", "secret"), r.write("project/notes", "secret"), r.write("bin/.env", "secret"), r.write("conda/.condarc", "secret")}
+		secrets := []string{r.write("diary", "secret"), r.write("project/notes", "secret"), r.write("bin/.env", "secret"), r.write("conda/.condarc", "secret"), r.write("linked/notes", "secret")}
 		r.prints("okokokok", "mine; conda; shim; python")
+		r.prints("ok", "%q/.pyenv/versions/3.2/bin/python3", r.home)
 		for _, path := range append(secrets, r.project+"/.env") {
 			r.denied("cat %q", path)
 		}

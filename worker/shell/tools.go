@@ -26,7 +26,8 @@ func (s *Shell) Tools() []*tool.Tool {
 	var live tool.Traits
 	place := " It starts in your own folder, and has no input."
 	if !s.off() {
-		place += " It is sandboxed: it can write only there and in $TMPDIR (scratch files), and also read ../inputs, ../upstream and the system's programs."
+		place += " It is sandboxed: it can write only there and in $TMPDIR (scratch files), and also read ../inputs, ../upstream and the system's programs." +
+			" It has no Unix sockets, so Python's multiprocessing needs the spawn start method."
 	}
 	if len(s.config.Shell.Read)+len(s.config.Shell.Write) > 0 {
 		place += fmt.Sprintf(" The user also lets it read %q and write %q.", s.paths(s.config.Shell.Read), s.paths(s.config.Shell.Write))
