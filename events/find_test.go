@@ -23,7 +23,10 @@ func TestFindGivesWhatReadGives(t *testing.T) {
 	if _, err := log.file.WriteString(`{"v":1,"seq":61,"type":"tool_`); err != nil {
 		t.Fatal(err)
 	}
-	for want := range Read(dir) {
+	for want, err := range Read(dir) {
+		if err != nil {
+			t.Fatal(err)
+		}
 		if got, err := Find(dir, []int64{want.Seq}); err != nil || !reflect.DeepEqual(&got[0], want) {
 			t.Errorf("event %d: got %.200v, %v", want.Seq, got, err)
 		}

@@ -49,7 +49,7 @@ func follow(ctx context.Context, dir string, yield func(*Event, error) bool) err
 	for live := true; at.drain(file, yield) && live && at.last != RunCompleted && yield(nil, nil); {
 		select {
 		case <-watcher.Events:
-		case <-watcher.Errors: // an overflow loses no data: the file is read regardless
+		case <-watcher.Errors: //nolint:errcheck // an overflow loses no data: the file is read regardless
 		case <-probe.C:
 			live = Live(dir)
 		case <-ctx.Done():

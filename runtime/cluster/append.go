@@ -56,7 +56,7 @@ func (r *Run) renewing(ctx context.Context, owner string, upload func(context.Co
 		case <-time.After(threshold / 3):
 			if err := r.commit(ctx, owner, &nats.Msg{Subject: wire.LogSubject(r.ID)}); err != nil {
 				cancel()
-				<-done
+				<-done //nolint:errcheck // it only reports the cancellation
 				return err
 			}
 		}

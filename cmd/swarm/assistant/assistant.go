@@ -131,7 +131,7 @@ func (s *server) followRun(ctx context.Context, in followInput) (any, error) {
 	if dir := s.store.Dir(id); wait > 0 && events.Live(dir) {
 		waiting, stop := context.WithTimeout(ctx, wait)
 		defer stop()
-		for range events.Follow(waiting, dir) { //nolint:revive // only its end matters; Load reports any damage
+		for range events.Follow(waiting, dir) { //nolint:errcheck,revive // only its end matters; Load reports any damage
 		}
 	}
 	state, err := s.store.Load(id, false)

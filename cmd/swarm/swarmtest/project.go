@@ -179,8 +179,8 @@ func Await(dir string, wanted func(*events.Event) bool) (events.Event, bool) {
 	ctx, cancel := context.WithTimeout(context.Background(), Patience)
 	defer cancel()
 	for ; ctx.Err() == nil; time.Sleep(5 * time.Millisecond) { // until a coordinator is there to follow
-		for e := range events.Follow(ctx, dir) {
-			if e != nil && wanted(e) {
+		for e, err := range events.Follow(ctx, dir) {
+			if err == nil && e != nil && wanted(e) {
 				return *e, true
 			}
 		}
