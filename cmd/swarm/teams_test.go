@@ -47,7 +47,7 @@ tasks: [{id: rate, agent_id: a, prompt_template: "Rate {item}", for_each: vars.n
 			t.Errorf("%v gave %q", args, out)
 		}
 	}
-	run(`[]`, "--var", "names=")
+	run(`[]`, "--var", "names=[]")
 	run(`[{"buy":true},null,{"buy":false}]`, "--var", "names=@list.txt")
 	run(`[{"buy":false},{"buy":false},{"buy":true}]`, "--var", "names=C,D,A", "--reuse", "latest")
 	st.Contains(t, p.Run(2, "run", "task.yaml", "--var", "names=@huge.txt").Err.String(), "limit of 50000")

@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -58,7 +57,7 @@ func flagError(cmd *cobra.Command, err error) error {
 		switch flag := bad.GetFlag(); {
 		case flag.Value.Type() == "duration":
 			return fmt.Errorf("--%s takes a length of time such as 30s, 10m or 2h, not %.100q", flag.Name, bad.GetValue())
-		case strings.HasPrefix(flag.Value.Type(), "int") && errors.Is(err, strconv.ErrSyntax):
+		case strings.HasPrefix(flag.Value.Type(), "int"):
 			return fmt.Errorf("--%s takes a whole number in digits, not %.100q", flag.Name, bad.GetValue())
 		case flag.Value.Type() == "float64":
 			return fmt.Errorf("--%s takes a plain number such as 2.5, not %.100q", flag.Name, bad.GetValue())
