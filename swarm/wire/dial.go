@@ -94,7 +94,7 @@ func dial(target string, c *config.Config) (*Link, error) {
 }
 
 func newClusterLink(nc *nats.Conn, settings natscontext.Settings, c *config.Config) (link *Link, err error) {
-	link = &Link{NC: nc, Replicas: 1, window: newWindow()}
+	link = &Link{NC: nc, Replicas: 1, up: newWindow(), down: newWindow()}
 	if nc.ConnectedClusterName() != "" {
 		link.Replicas = 3
 	}

@@ -30,7 +30,7 @@ type Link struct {
 	Replicas int  // of the streams that this end creates
 	Near     bool // both ends are on this machine, so a message may be as large as the server allows
 
-	window    *window
+	up, down  *window // one for each way, since many links receive much faster than they send
 	transfers singleflight.Group
 	stores    sync.Map // by run
 }
@@ -38,7 +38,7 @@ type Link struct {
 // NewLink wraps a connection.
 func NewLink(nc *nats.Conn) (*Link, error) {
 	js, err := jetstream.New(nc)
-	return &Link{NC: nc, JS: js, Replicas: 1, window: newWindow()}, err
+	return &Link{NC: nc, JS: js, Replicas: 1, up: newWindow(), down: newWindow()}, err
 }
 
 // Persist repeats an operation that NATS may fail while a node restarts or a

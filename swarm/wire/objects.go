@@ -101,7 +101,7 @@ func (l *Link) put(ctx context.Context, run, hash string, content io.ReaderAt, s
 				if leave(); err != nil {
 					return 0, err
 				}
-				if step.N, leave, err = l.window.enter(ctx, left); err != nil {
+				if step.N, leave, err = l.up.enter(ctx, left); err != nil {
 					return 0, err
 				}
 				left -= step.N
@@ -168,7 +168,7 @@ func (l *Link) read(ctx context.Context, b *bucket, hash string, take func(io.Re
 	defer object.close(ctx)
 	got, err := take(readerFunc(func(buf []byte) (int, error) {
 		if object.arrived.Len() == 0 && object.left > 0 {
-			if err := object.pull(ctx, l.window); err != nil {
+			if err := object.pull(ctx, l.down); err != nil {
 				return 0, err
 			}
 		}

@@ -23,7 +23,7 @@ const (
 	stepPatience = 10 * time.Second
 )
 
-// window keeps the content under way on a connection to what crosses it in
+// window keeps the content under way in one direction to what crosses it in
 // maxQueue. Heartbeats, pings and requests queue behind that content, so
 // their fixed waits hold whatever its size and however slow the link.
 type window struct {
@@ -68,7 +68,7 @@ func (l *Link) Send(ctx context.Context, msg *nats.Msg) error {
 	if l.Near || len(msg.Data) <= Light {
 		return l.NC.PublishMsg(msg)
 	}
-	_, leave, err := l.window.enter(ctx, int64(len(msg.Data)))
+	_, leave, err := l.up.enter(ctx, int64(len(msg.Data)))
 	defer leave()
 	if err == nil {
 		err = l.NC.PublishMsg(msg)
