@@ -54,7 +54,7 @@ lint:
 	$(GO) vet -tags browser ./...
 
 # Needs Python 3.15, and llama.cpp's llama-server on the PATH. Downloads the model from Hugging Face, once.
-# The 135M model calls tools too, but cannot finish the preset.
+# Models of this size call tools, but misquote figures, so the preset may end in a refusal.
 LIVE_MODEL ?= HuggingFaceTB/SmolLM2-360M-Instruct
 GGUF = .cache/$(notdir $(LIVE_MODEL)).gguf
 test-live: $(GGUF)

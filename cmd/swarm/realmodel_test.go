@@ -49,8 +49,8 @@ func startLlama(t *testing.T) string {
 	return ""
 }
 
-// runReal requires a completed run with the provider's own token counts, and logs what the model said.
-func runReal(t *testing.T, p *st.Project, url string, args ...string) {
+// runReal requires a run that verifies, with the provider's own token counts, and logs what the model said.
+func runReal(t *testing.T, p *st.Project, url string, args ...string) *st.Process {
 	p.Env = append(p.Env, "SWARM_MODEL=openai/local", "OPENAI_BASE_URL="+url+"/v1")
 	run := p.Start(append([]string{"run"}, args...)...)
 	<-run.Done() // a model on a CPU takes longer than a test's usual patience
@@ -61,10 +61,11 @@ func runReal(t *testing.T, p *st.Project, url string, args ...string) {
 	for _, e := range p.Events(events.ToolResult) {
 		t.Logf("%s called %s: %.200s", e.TaskID, e.Data.Tool, e.Body.Text)
 	}
-	if run.Exits(0); sum.Status != swarm.Completed || sum.Usage.OutputTokens == 0 || sum.Usage.Estimated {
+	if sum.Usage.OutputTokens == 0 || sum.Usage.Estimated {
 		t.Errorf("%s with %+v", sum.Status, sum.Usage)
 	}
 	p.Run(0, "verify")
+	return run
 }
 
 func fileText(t *testing.T, path string) string {
@@ -81,7 +82,7 @@ func TestRealModel(t *testing.T) {
 	trio := fileText(t, "testdata/realmodel/team.yaml")
 	onFile := func(t *testing.T, path, symbol, asOf string) {
 		p := st.NewProject(t, "prices.csv", fileText(t, path), "task.yaml", strings.Replace(trio, "days: 3", "days: 3, files: {'{symbol}': prices.csv}", 1))
-		runReal(t, p, url, "task.yaml", "--var", "symbol="+symbol, "--as-of", asOf)
+		runReal(t, p, url, "task.yaml", "--var", "symbol="+symbol, "--as-of", asOf).Exits(0)
 		if len(p.Events(events.ToolResult)) == 0 {
 			t.Error("the model called no tool")
 		}
@@ -101,9 +102,20 @@ func TestRealModel(t *testing.T) {
 	})
 	t.Run("recorded Yahoo reply", func(t *testing.T) {
 		p := yahoo(t, fileText(t, st.Shared(t, "market/recorded/yahoo/aapl-2020.json")))
-		runReal(t, p, url, "task.yaml", "--var", "symbol=AAPL.US", "--as-of", "2020-06-30")
+		runReal(t, p, url, "task.yaml", "--var", "symbol=AAPL.US", "--as-of", "2020-06-30").Exits(0)
 	})
+	// So small a model usually gives a figure that no tool gave it. The run must then fail for that reason, with no answer.
 	t.Run("preset", func(t *testing.T) {
-		runReal(t, yahoo(t, madeUpChart()), url, "watchlist-screen", "--var", "tickers=ACME.US", "--as-of", "2024-06-28")
+		p := yahoo(t, madeUpChart())
+		run := runReal(t, p, url, "watchlist-screen", "--var", "tickers=ACME.US", "--as-of", "2024-06-28")
+		if p.Status().Status == swarm.Completed {
+			run.Exits(0)
+			return
+		}
+		run.Exits(1)
+		st.Contains(t, run.Err.String(), "these have no source")
+		if answer := run.Out.String(); answer != "" {
+			t.Errorf("a failed run answered %q", answer)
+		}
 	})
 }
