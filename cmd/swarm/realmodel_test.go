@@ -68,6 +68,14 @@ func runReal(t *testing.T, p *st.Project, url string, args ...string) *st.Proces
 	return run
 }
 
+func completes(t *testing.T, p *st.Project, run *st.Process) {
+	t.Helper()
+	run.Exits(0)
+	if status := p.Status().Status; status != swarm.Completed {
+		t.Errorf("the run is %s", status)
+	}
+}
+
 func fileText(t *testing.T, path string) string {
 	t.Helper()
 	content, err := os.ReadFile(path)
@@ -82,7 +90,7 @@ func TestRealModel(t *testing.T) {
 	trio := fileText(t, "testdata/realmodel/team.yaml")
 	onFile := func(t *testing.T, path, symbol, asOf string) {
 		p := st.NewProject(t, "prices.csv", fileText(t, path), "task.yaml", strings.Replace(trio, "days: 3", "days: 3, files: {'{symbol}': prices.csv}", 1))
-		runReal(t, p, url, "task.yaml", "--var", "symbol="+symbol, "--as-of", asOf).Exits(0)
+		completes(t, p, runReal(t, p, url, "task.yaml", "--var", "symbol="+symbol, "--as-of", asOf))
 		if len(p.Events(events.ToolResult)) == 0 {
 			t.Error("the model called no tool")
 		}
@@ -102,7 +110,7 @@ func TestRealModel(t *testing.T) {
 	})
 	t.Run("recorded Yahoo reply", func(t *testing.T) {
 		p := yahoo(t, fileText(t, st.Shared(t, "market/recorded/yahoo/aapl-2020.json")))
-		runReal(t, p, url, "task.yaml", "--var", "symbol=AAPL.US", "--as-of", "2020-06-30").Exits(0)
+		completes(t, p, runReal(t, p, url, "task.yaml", "--var", "symbol=AAPL.US", "--as-of", "2020-06-30"))
 	})
 	// So small a model usually gives a figure that no tool gave it. The run must then fail for that reason, with no answer.
 	t.Run("preset", func(t *testing.T) {
